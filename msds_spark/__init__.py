@@ -1,0 +1,1 @@
+"""Relation-extraction training data from the biomedical literature, with no human labelling."""

@@ -1,0 +1,55 @@
+"""A trie of integer sequences that is built, and walked, a whole level at a time."""
+
+import numpy as np
+import pandas as pd
+
+from msds_spark.annotate.tokens import Ints
+
+UNKNOWN = 0
+"""The symbol that is in no sequence. A walk stops at it, so the symbols that are searched must end with it."""
+
+
+class Trie:
+    """Nodes 0 to `roots - 1` are roots. Sequence i is `symbols[first[i]:stop[i]]`, under the root `root[i]`."""
+
+    def __init__(self, symbols: Ints, first: Ints, stop: Ints, root: Ints, roots: int) -> None:
+        self._levels: list[tuple[int, pd.Index]] = []
+        self.node_of = root.copy()
+        self.size = roots
+        growing = np.flatnonzero(first < stop)
+        while len(growing):
+            at = first[growing] + len(self._levels)
+            children, edges = pd.factorize(_edge(self.node_of[growing], symbols[at]))
+            self.node_of[growing] = self.size + children
+            self._levels.append((self.size, pd.Index(edges)))
+            self.size += len(edges)
+            growing = growing[at + 1 < stop[growing]]
+        self._is_end = np.zeros(self.size, bool)
+        self._is_end[self.node_of] = True
+
+    def find(self, symbols: Ints, first: Ints, root: Ints) -> tuple[Ints, Ints, Ints]:
+        """Every sequence that starts at one of the positions `first`, as (first, stop, node)."""
+        none = np.empty(0, np.int64)
+        found = [(none, none, none)]
+        node = root
+        for depth, (base, edges) in enumerate(self._levels):
+            children = edges.get_indexer(_edge(node, symbols.take(first + depth)))
+            alive = np.flatnonzero(children >= 0)
+            if not len(alive):
+                break
+            first, node = first.take(alive), children.take(alive) + base
+            ends = np.flatnonzero(self._is_end.take(node))
+            found.append((first[ends], first[ends] + depth + 1, node[ends]))
+        firsts, stops, nodes = zip(*found, strict=True)
+        return np.concatenate(firsts), np.concatenate(stops), np.concatenate(nodes)
+
+
+def _edge(node: Ints, symbol: Ints) -> Ints:
+    return node << 32 | symbol
+
+
+def expand(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
+    """Each number in the ranges `start[i]:stop[i]`, as (i, number)."""
+    sizes = stop - start
+    owner = np.repeat(np.arange(len(sizes)), sizes)
+    return owner, np.arange(len(owner)) + (stop - np.cumsum(sizes))[owner]

@@ -1,0 +1,1 @@
+"""The Delta tables where the stages meet."""

@@ -1,0 +1,29 @@
+"""One writer at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from msds_spark.errors import UserError
+
+
+@contextmanager
+def lease(root: str) -> Iterator[None]:
+    """Hold a lake that is a folder. The system releases the lock if the run is killed."""
+    if "://" in root:
+        yield
+        return
+    lock = FileLock(Path(root, "_lease"), blocking=False)
+    try:
+        Path(root).mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise UserError(f"{root}: another run is writing to this lake; wait for it to finish") from None
+    except OSError as error:
+        raise UserError(f"{root}: a lake cannot be written here: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,199 @@
+"""Every table's schema, declared once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+TEXT, INT, LONG, FLAG = pa.string(), pa.int32(), pa.int64(), pa.bool_()
+TEXTS, COUNTS = pa.list_(TEXT), pa.map_(TEXT, LONG)
+QUALIFIER = pa.struct([("qualifier_id", TEXT), ("name", TEXT), ("major", FLAG)])
+HEADING = pa.struct(
+    [("descriptor_id", TEXT), ("name", TEXT), ("major", FLAG), ("qualifiers", pa.list_(QUALIFIER))]
+)
+MENTION = pa.struct([("start", INT), ("end", INT), ("concept_id", TEXT), ("preferred", FLAG)])
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    about: str
+    columns: dict[str, tuple[pa.DataType, str]]
+    partitions: tuple[str, ...] = ()
+
+    @property
+    def schema(self) -> pa.Schema:
+        return pa.schema([(name, kind) for name, (kind, _) in self.columns.items()])
+
+    def arrow(self, rows: Sequence[tuple]) -> pa.Table:
+        return pa.Table.from_struct_array(pa.array(rows, pa.struct(self.schema)))
+
+
+_REVISION = {
+    "doc_id": (TEXT, "The PMID"),
+    "version": (INT, "The PMID's version"),
+    "revised": (TEXT, "When NLM last revised the record, as YYYYMMDD"),
+}
+_ORIGIN = {
+    "file": (TEXT, "The name of the file that it came from"),
+    "position": (LONG, "Its record number there, from 1; in a table of text, its line number"),
+}
+_SENTENCE = {
+    "doc_id": (TEXT, "The document's id"),
+    "source": (TEXT, "`medline`"),
+    "sentence_index": (INT, "From 0, the title first"),
+}
+
+ARTICLES = Table(
+    "articles",
+    "One row per PMID, in its latest revision.",
+    {
+        **_REVISION,
+        "title": (TEXT, "Without markup; in brackets if NLM translated it"),
+        "abstract": (
+            TEXT,
+            "Without markup, as `LABEL: text LABEL: text` if it has sections; null if there is none",
+        ),
+        "year": (INT, "Of publication"),
+        "journal": (TEXT, "Its full title"),
+        "languages": (TEXTS, "Of the article, such as `eng`"),
+        "publication_types": (TEXTS, "Such as `Review`"),
+        "headings": (pa.list_(HEADING), "MeSH headings. The ids are null where the file gives only names"),
+        **_ORIGIN,
+        "digest": (LONG, "A hash of the other columns"),
+    },
+)
+
+TOMBSTONES = Table(
+    "tombstones",
+    "One row per record that keeps older revisions of its PMID out of `articles`.",
+    {
+        **_REVISION,
+        "reason": (TEXT, "`deleted`, or `not_needed` for a record that `--only-needed` left out"),
+        **_ORIGIN,
+        "digest": (LONG, "A hash of the record"),
+    },
+)
+
+CONCEPTS = Table(
+    "concepts",
+    "One row per concept.",
+    {
+        "concept_id": (TEXT, "A MeSH id"),
+        "name": (TEXT, "Its preferred name"),
+        "descriptor_id": (TEXT, "The MeSH descriptor that it belongs to; null for a supplementary concept"),
+        "semantic_types": (TEXTS, "Such as `T047`"),
+        "types_file": (TEXT, "The file that gave the types; null where they are derived from the MeSH tree"),
+        "tree_numbers": (TEXTS, "Its places in the MeSH tree"),
+        "actions": (TEXTS, "The names of its pharmacological actions"),
+        "mapped_to": (
+            TEXTS,
+            "For a supplementary concept, the names of the descriptors that it is indexed under",
+        ),
+        "file": _ORIGIN["file"],
+        "vocabulary": (TEXT, "`mesh`"),
+    },
+    partitions=("vocabulary",),
+)
+
+TERMS = Table(
+    "terms",
+    "One row per name of a concept.",
+    {
+        "concept_id": (TEXT, "As in `concepts`"),
+        "term": (TEXT, "As the vocabulary writes it"),
+        "preferred": (FLAG, "Whether this is the concept's preferred name"),
+        "vocabulary": (TEXT, "As in `concepts`"),
+    },
+    partitions=("vocabulary",),
+)
+
+SEMNET = Table(
+    "semnet",
+    "One row per pair of semantic types that a relation can hold between.",
+    {
+        "subject_type": (TEXT, "Such as `T121`"),
+        "relation": (TEXT, "Such as `treats`"),
+        "object_type": (TEXT, "Such as `T047`"),
+        "subject_name": (TEXT, "Such as `Pharmacologic Substance`"),
+        "object_name": (TEXT, "Such as `Disease or Syndrome`"),
+    },
+)
+
+KNOWN_PAIRS = Table(
+    "known_pairs",
+    "One row per pair that a file says is related.",
+    {
+        "subject_id": (TEXT, "A concept id"),
+        "relation": (TEXT, "Such as `treats`"),
+        "object_id": (TEXT, "A concept id"),
+        "file": _ORIGIN["file"],
+    },
+)
+
+SENTENCES = Table(
+    "sentences",
+    "One row per sentence of an annotated document.",
+    {
+        **_SENTENCE,
+        "text": (TEXT, "The sentence"),
+        "mentions": (
+            pa.list_(MENTION),
+            "One for each candidate concept of a span; one of those is `preferred`",
+        ),
+        "annotator": (TEXT, "Which annotator found them"),
+        "digest": (LONG, "A hash of the document's text, the annotator and the vocabulary"),
+    },
+)
+
+EXAMPLES = Table(
+    "examples",
+    "One row per labelled pair of mentions.",
+    {
+        "example_id": (
+            TEXT,
+            "A hash of the sentence, its place, the two mentions, the recipe and the relation",
+        ),
+        **_SENTENCE,
+        "sentence": (TEXT, "The sentence's text"),
+        **{
+            f"{role}_{name}": column
+            for role in ("subject", "object")
+            for name, column in {
+                "id": (TEXT, "A concept id"),
+                "start": (INT, "Where its mention starts in `sentence`"),
+                "end": (INT, "Where it ends"),
+                "type": (TEXT, "One of its semantic types: one that suits this role, if there is one"),
+            }.items()
+        },
+        "label": (INT, "1 if the sentence is taken to state the relation, 0 if not"),
+        "rule": (TEXT, "Why it has this label"),
+        "recipe": (TEXT, "Such as `paper`"),
+        "relation": (TEXT, "Such as `treats`"),
+    },
+    partitions=("recipe", "relation"),
+)
+
+REJECTS = Table(
+    "rejects",
+    "One row per record that could not be used.",
+    {**_ORIGIN, "reason": (TEXT, "What is wrong with it")},
+)
+
+RUNS = Table(
+    "runs",
+    "One row per run of a stage.",
+    {
+        "started": (pa.timestamp("us", "UTC"), "When it began"),
+        "stage": (TEXT, "Such as `load medline` or `extract paper treats`"),
+        "seconds": (pa.float64(), "How long it took"),
+        "error": (TEXT, "Why it failed; null if it did not"),
+        "config": (TEXT, "The resolved settings, as JSON, less `spark.conf`, which can hold credentials"),
+        "inputs": (COUNTS, "The version of each table that it read"),
+        "outputs": (COUNTS, "The version of each table that it wrote"),
+        "counts": (COUNTS, "Records by outcome"),
+    },
+)
+
+RECIPE_INPUTS = (ARTICLES, SENTENCES, CONCEPTS, TERMS, SEMNET, KNOWN_PAIRS)
+TABLES = (ARTICLES, TOMBSTONES, CONCEPTS, TERMS, SEMNET, KNOWN_PAIRS, SENTENCES, EXAMPLES, REJECTS, RUNS)

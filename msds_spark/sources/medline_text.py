@@ -1,0 +1,75 @@
+"""MEDLINE text, which PubMed saves as .nbib or .txt."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from msds_spark.errors import UserError
+from msds_spark.sources.citation import Citation, Heading, choose_abstract, clean_title, one_line, year_in
+from msds_spark.sources.files import open_text
+
+FIELD = re.compile(r"(?=[A-Z0-9 ]{4}-)([A-Z][A-Z0-9]+) *-(?: |$)")
+Fields = list[tuple[str, list[str]]]
+
+
+def read_medline_text(path: Path) -> Iterator[Citation]:
+    return map(_citation, _records(path))
+
+
+def _records(path: Path) -> Iterator[Fields]:
+    record: Fields = []
+    has_pmid = after_blank = False
+    line = "\n"
+    with open_text(path) as lines:
+        for number, line in enumerate(lines, start=1):
+            text = line.lstrip("\ufeff").rstrip()  # files joined with `cat` keep their byte-order marks
+            if not text:
+                after_blank = True
+                continue
+            if field := FIELD.match(text):
+                # PubMed Central's exports put the PMC id before the PMID.
+                if (has_pmid and (field[1] == "PMID" or (field[1] == "PMC" and after_blank))) or (after_blank and field[1] in ("OWN", "TI") and any(tag == field[1] for tag, _ in record)):
+                    yield record
+                    record, has_pmid = [], False
+                has_pmid |= field[1] == "PMID"
+                record.append((field[1], [text[field.end() :]]))
+            elif record and text[0].isspace():
+                record[-1][1].append(text.lstrip())
+            else:
+                raise UserError(f"{path}: malformed MEDLINE text: line {number} is not a field")
+            after_blank = False
+    # The format has no end mark. But PubMed closes each record with its source or its dates.
+    if not line.endswith("\n") and not any(tag in ("SO", "EDAT") for tag, _ in record):
+        raise UserError(f"{path}: the file is truncated: it stops in the middle of line {number}")
+    yield record
+
+
+def _citation(record: Fields) -> Citation:
+    fields = defaultdict(list)
+    for tag, lines in record:
+        fields[tag].append(one_line(" ".join(lines)))
+
+    def first(tag: str) -> str:
+        return fields[tag][0] if fields[tag] else ""
+
+    languages = fields["OABL"] or ["eng"] * len(fields["OAB"])
+    others = [text for text, language in zip(fields["OAB"], languages, strict=False) if language == "eng"]
+    return Citation(
+        doc_id=first("PMID"),
+        revised=first("LR") or None,
+        title=clean_title(first("TI")) or first("BTI"),
+        abstract=choose_abstract(first("AB").removeprefix("UNLABELLED: "), others),
+        year=year_in(first("DP")),
+        journal=first("JT") or None,
+        languages=fields["LA"],
+        publication_types=fields["PT"],
+        headings=[_heading(heading) for heading in fields["MH"]],
+    )
+
+
+def _heading(text: str) -> Heading:
+    """'*Asthma/diagnosis/*drug therapy', where a star marks a major topic."""
+    descriptor, *qualifiers = (part.strip() for part in text.split("/"))
+    named = [(None, name.lstrip("*"), name.startswith("*")) for name in qualifiers]
+    return None, descriptor.lstrip("*"), descriptor.startswith("*"), list(named)

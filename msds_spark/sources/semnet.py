@@ -1,0 +1,53 @@
+"""The UMLS Semantic Network: which semantic types each relation can hold between."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from msds_spark.errors import UserError
+from msds_spark.sources.files import check_paths, open_text, plain_name
+
+
+class Link(NamedTuple):
+    subject_type: str
+    relation: str
+    object_type: str
+    subject_name: str
+    object_name: str
+
+
+def read_semnet(paths: Iterable[str | Path]) -> list[Link]:
+    """Read the fully inherited links: SRSTRE1 gives them by id, SRSTRE2 by name, and SRDEF defines both."""
+    given = list(paths)
+    # NLM's archive unpacks to a folder named for the release, so of several the last is the newest.
+    found_paths = (file for path in check_paths(given) for file in [path, *sorted(path.rglob("*"))])
+    files = {plain_name(path).removesuffix(".txt"): path for path in found_paths}
+    definitions, links = files.get("srdef"), files.get("srstre1") or files.get("srstre2")
+    if not definitions or not links:
+        named = ", ".join(map(str, given))
+        raise UserError(f"{named}: this is not the Semantic Network, which has the files SRDEF and SRSTRE1")
+    defined = {key: row[:3] for _, row in _rows(definitions, 10) for key in row[1:3]}
+    found = set()
+    for number, row in _rows(links, 3):
+        if unknown := [key for key in row if key not in defined]:
+            raise UserError(f"{links}: line {number} has {unknown[0]!r}, which {definitions} does not define")
+        (kind, subject, subject_name), (_, _, relation), (_, object_, object_name) = (
+            defined[key] for key in row
+        )
+        if kind == "STY":
+            found.add(Link(subject, relation, object_, subject_name, object_name))
+    if not found:
+        raise UserError(f"{links}: the file has no links between semantic types")
+    return sorted(found)
+
+
+def _rows(path: Path, width: int) -> Iterator[tuple[int, list[str]]]:
+    with open_text(path) as lines:
+        for number, line in enumerate(lines, start=1):
+            if line.strip():
+                fields = line.strip().split("|")
+                if len(fields) <= width:
+                    raise UserError(
+                        f"{path}: line {number} is truncated or malformed: it needs {width} fields"
+                    )
+                yield number, fields[:width]

@@ -1,0 +1,1 @@
+"""Starting and submitting Spark applications."""

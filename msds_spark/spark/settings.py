@@ -1,0 +1,51 @@
+"""The Spark settings of an application, whichever way it is started."""
+
+import os
+import sys
+from pathlib import Path
+
+from msds_spark.config import SparkConfig
+from msds_spark.spark.runtime import delta_jars
+
+SQL_SETTINGS = {
+    "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+    # Statistics on the id alone: those on text are dear to keep, and would copy text into the log.
+    "spark.databricks.delta.properties.defaults.dataSkippingNumIndexedCols": "1",
+    "spark.databricks.delta.snapshotPartitions": "1",
+    # A task writes to a few partitions at most, so it keeps them all open in place of sorting its rows.
+    "spark.sql.optimizer.plannedWrite.enabled": "false",
+    "spark.sql.maxConcurrentOutputFileWriters": "16",
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "2000",
+    "spark.sql.autoBroadcastJoinThreshold": "32m",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
+}
+
+
+def spark_settings(config: SparkConfig) -> dict[str, str]:
+    jars = [str(jar) for jar in delta_jars(config.delta_jars)]
+    quiet = f'"-Dlog4j2.configurationFile={Path(__file__).with_name("log4j2.properties").as_uri()}"'
+    settings = SQL_SETTINGS | {"spark.master": config.master, "spark.driver.defaultJavaOptions": quiet}
+    if config.master.startswith("local"):
+        settings |= _local_settings(jars)
+    else:
+        settings["spark.jars"] = ",".join(jars)
+    if config.partitions:
+        settings["spark.sql.shuffle.partitions"] = str(config.partitions)
+    return settings | config.conf
+
+
+def _local_settings(jars: list[str]) -> dict[str, str]:
+    cores = os.cpu_count() or 1
+    half_of_memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 21
+    return {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.driver.extraClassPath": os.pathsep.join(jars),
+        "spark.driver.memory": f"{min(2048 + 512 * cores, half_of_memory)}m",
+        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
+        "spark.pyspark.python": sys.executable,
+        "spark.sql.shuffle.partitions": str(2 * cores),
+    }

@@ -1,0 +1,61 @@
+"""What spark-submit.sh runs: spark-submit, with this package, Delta's JARs and the config's settings."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+from msds_spark.config import load_config
+from msds_spark.errors import UserError
+from msds_spark.spark.runtime import check_java, spark_submit
+from msds_spark.spark.settings import spark_settings
+
+PACKAGE = Path(__file__).parents[1]
+JOBS = {job.stem: job for job in sorted((PACKAGE.parent / "jobs").glob("*.py"))}
+USAGE = f"usage: spark-submit.sh [SPARK-SUBMIT OPTIONS] {'|'.join(JOBS)} [THE JOB'S OPTIONS]"
+
+
+def submit(arguments: list[str]) -> int:
+    at = next((at for at, word in enumerate(arguments) if _names_job(word, arguments[:at])), None)
+    if at is None:
+        print(USAGE)
+        return 0 if arguments in (["-h"], ["--help"]) else 2
+    peek = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    peek.add_argument("-c", "--config", action="append", default=[])
+    peek.add_argument("--master", dest="spark.master", default=argparse.SUPPRESS)
+    peek.add_argument("--delta-jars", dest="spark.delta_jars", default=argparse.SUPPRESS)
+    before = vars(peek.parse_known_args([word for word in arguments[:at] if word != "-c"])[0])
+    overrides = before | vars(peek.parse_known_args(arguments[at + 1 :])[0])
+    config = load_config(overrides.pop("config"), overrides).spark
+
+    check_java()
+    settings = [
+        word for key, value in spark_settings(config).items() for word in ("--conf", f"{key}={value}")
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        code = Path(folder, "msds_spark.zip")
+        with zipfile.ZipFile(code, "w") as archive:
+            for module in PACKAGE.rglob("*.py"):
+                archive.write(module, module.relative_to(PACKAGE.parent))
+        shipped = [] if config.master.startswith("local") else ["--py-files", str(code)]
+        command = [spark_submit(), *settings, *shipped, *arguments[:at], JOBS[Path(arguments[at]).stem]]
+        python = {"PYSPARK_DRIVER_PYTHON": sys.executable, "PYSPARK_PYTHON": sys.executable}
+        return subprocess.run(
+            [*map(str, command), *arguments[at + 1 :]], env=python | dict(os.environ)
+        ).returncode
+
+
+def _names_job(word: str, before: list[str]) -> bool:
+    """A job goes by `run` or `jobs/run.py`, unless that is the value of an option, as in `--name run`."""
+    is_value = bool(before) and before[-1] in ("--name", "--queue", "--py-files", "--files")
+    return Path(word).stem in JOBS and Path(word).suffix in ("", ".py") and not is_value
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(submit(sys.argv[1:]))
+    except UserError as error:
+        sys.exit(f"msds: {error}")

@@ -1,0 +1,1 @@
+"""The rules that turn vocabulary files into the `concepts` and `terms` tables."""
