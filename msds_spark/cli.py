@@ -15,8 +15,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--medline": PATHS | {"help": "PubMed XML or MEDLINE text"},
     "--mesh": PATHS | {"help": "MeSH descriptors and supplementary concepts, XML or ASCII"},
     "--semnet": PATHS | {"metavar": "DIR", "help": "the Semantic Network's folder"},
-    "--pairs": PATHS
-    | {"metavar": "FILE", "help": "known pairs: CSV or TSV with subject, relation and object"},
+    "--pairs": PATHS | {"metavar": "FILE", "help": "known pairs: CSV or TSV with subject, relation and object"},
     "--only-needed": SWITCH | {"help": "load only the articles that the recipe reads"},
     "--skip-damaged": SWITCH | {"help": "keep the start of a damaged PubMed file, and go on"},
     "--annotator": {"choices": ["builtin"], "help": "what finds the concepts"},
@@ -65,9 +64,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="msds", description=about)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (purpose, options) in COMMANDS.items():
-        command = commands.add_parser(
-            name, help=purpose, description=purpose, argument_default=argparse.SUPPRESS
-        )
+        command = commands.add_parser(name, help=purpose, description=purpose, argument_default=argparse.SUPPRESS)
         command.add_argument(
             "-c", "--config", action="append", metavar="FILE", help="YAML settings; flags override them"
         )

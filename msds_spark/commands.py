@@ -1,6 +1,7 @@
 """What each command does. Each takes the config files and the other options that were typed."""
 
 import shlex
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -40,16 +41,12 @@ def demo(files: list[str], options: Options) -> None:
 
     names = {"medline": "citations.nbib", "mesh": "mesh.bin", "semnet": "semnet", "pairs": "pairs.csv"}
     inputs = {kind: str(SAMPLE / name) for kind, name in names.items()}
-    config = load_config(
-        files, {"lake": "demo-lake", "export.size": 6, "export.ratio": "1:1"} | options | inputs
-    )
+    config = load_config(files, {"lake": "demo-lake", "export.size": 6, "export.ratio": "1:1"} | options | inputs)
     _run_stages(config, until="extract")
     print("\nSome of the examples (the sample's articles are invented):")
     for row in sample(LakeReader(config.lake).examples("paper", "treats"), config.export).to_pylist():
         text = row["sentence"]
-        for role, marks in sorted(
-            {"subject": "[]", "object": "{}"}.items(), key=lambda item: -row[f"{item[0]}_start"]
-        ):
+        for role, marks in sorted({"subject": "[]", "object": "{}"}.items(), key=lambda item: -row[f"{item[0]}_start"]):
             start, end = row[f"{role}_start"], row[f"{role}_end"]
             text = f"{text[:start]}{marks[0]}{text[start:end]}{marks[1]}{text[end:]}"
         print(f"  {row['label']}  {text}")
@@ -73,13 +70,13 @@ def _run_stages(config: Config, until: str) -> None:
     check_paths(path for kind in KINDS for path in getattr(config, kind))
 
     from msds_spark.spark.session import start_spark
-    from msds_spark.stages.pipeline import run_stages
 
-    spark = start_spark(config.spark)
-    try:
-        runs = run_stages(spark, config, until)
-    finally:
-        spark.stop()
+    with ThreadPoolExecutor(1) as background:
+        # Java starts while the other imports and the small loads are done.
+        session = background.submit(start_spark, config.spark) if until != "load" or config.medline else None
+        from msds_spark.stages.pipeline import run_stages
+
+        runs = run_stages(config, lambda: session.result() if session else start_spark(config.spark), until)
     for stage in runs:
         print(f"{stage.stage} ({stage.seconds:.1f} s)")
         for name, count in stage.counts.items():

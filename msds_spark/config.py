@@ -37,9 +37,7 @@ class Section(BaseModel):
 
 class SparkConfig(Section):
     master: str = Field("local[*]", description="Where Spark runs.")
-    partitions: PositiveInt | None = Field(
-        None, description="Tasks per stage; by default, from the input's size."
-    )
+    partitions: PositiveInt | None = Field(None, description="Tasks per stage; by default, from the input's size.")
     delta_jars: Paths = Field([], description="Delta Lake's JARs, or their folder, in place of a download.")
     conf: dict[str, str] = Field({}, description="Any other Spark settings. They override ours.")
 
@@ -62,14 +60,10 @@ class Config(Section):
     only_needed: bool = Field(False, description="Load only the articles that the recipe reads.")
     skip_damaged: bool = Field(False, description="Keep the start of a damaged PubMed file, and go on.")
 
-    annotator: Literal["builtin"] | None = Field(
-        None, description="By default, the one that the lake has used."
-    )
+    annotator: Literal["builtin"] | None = Field(None, description="By default, the one that the lake has used.")
     scope: Literal["recipe", "all"] = Field("recipe", description="Which articles to annotate.")
     recipe: str | None = Field(None, description="The labelling recipe; `extract` uses `paper` by default.")
-    relation: Literal["treats", "prevents", "causes", "diagnoses"] = Field(
-        "treats", description="What to label."
-    )
+    relation: Literal["treats", "prevents", "causes", "diagnoses"] = Field("treats", description="What to label.")
 
     spark: SparkConfig = SparkConfig()
     export: ExportConfig = ExportConfig()

@@ -10,13 +10,13 @@ RECENT_RUNS = 8
 
 def status_lines(location: str) -> Iterator[str]:
     lake = LakeReader(location)
-    versions = {table.name: delta.version() for table in TABLES if (delta := lake.delta(table))}
+    versions = lake.versions(TABLES)
     yield f"Lake {lake.root}"
     for table in TABLES:
         if table.name in versions:
             yield f"  {table.name:<22}{lake.dataset(table).count_rows():>14,} rows   version {versions[table.name]}"
 
-    runs = lake.dataset(RUNS).to_table().sort_by("started").to_pylist(maps_as_pydicts="strict")
+    runs = lake.read(RUNS).sort_by("started").to_pylist(maps_as_pydicts="strict")
     last = {run["stage"]: run for run in runs if not run["error"]}
     if slices := lake.slices():
         yield "\nExamples"
@@ -27,9 +27,7 @@ def status_lines(location: str) -> Iterator[str]:
         # Sentences also grow when another recipe is run; what changes this slice's own changes another table too.
         watched = [table.name for table in RECIPE_INPUTS if table is not SENTENCES]
         if inputs and (newer := [name for name in watched if inputs.get(name) != versions.get(name)]):
-            line += (
-                f"   behind {', '.join(newer)}: run `msds extract --recipe {recipe} --relation {relation}`"
-            )
+            line += f"   behind {', '.join(newer)}: run `msds extract --recipe {recipe} --relation {relation}`"
         yield line
 
     if runs:

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from msds_spark.annotate.lexicon import Candidates
-from msds_spark.annotate.tokens import END_OF_TEXT, Ints, Tokens
+from msds_spark.annotate.tokens import END_OF_TEXT, Tokens
 from msds_spark.annotate.traits import Traits
-from msds_spark.annotate.trie import Trie, expand
+from msds_spark.annotate.trie import Trie
+from msds_spark.arrays import Ints, expand
 
 # A short form is one word with a capital in it. It may be followed by more: '(CsA, 5 mg/kg)'.
 SHORT_FORM = re.compile(r"\((?<= \()(?=[\w-]{0,9}[A-Z])(\w[\w-]{1,9})(?:\)|[,;] )")
@@ -30,9 +31,7 @@ def expand_abbreviations(tokens: Tokens, traits: Traits, found: Candidates, docu
     if not len(defined.first):
         return found
     symbols = traits.casing.take(tokens.word)
-    trie = Trie(
-        symbols, defined.first, defined.stop, document[tokens.text_of(defined.first)], document[-1] + 1
-    )
+    trie = Trie(symbols, defined.first, defined.stop, document[tokens.text_of(defined.first)], document[-1] + 1)
 
     opens = pd.Index(traits.casing).isin(symbols[defined.first])
     starts = np.flatnonzero(opens.take(tokens.word) & ~tokens.continues_word)

@@ -9,7 +9,8 @@ import pyarrow as pa
 from msds_spark.annotate.abbreviations import expand_abbreviations
 from msds_spark.annotate.lexicon import Candidates, Lexicon
 from msds_spark.annotate.protocol import Mentions
-from msds_spark.annotate.tokens import Bools, Ints, Tokens, tokenise
+from msds_spark.annotate.tokens import Tokens, tokenise
+from msds_spark.arrays import Bools, Ints
 
 
 class BuiltinAnnotator:
@@ -49,9 +50,7 @@ def _longest(found: Candidates, tokens: Tokens) -> Candidates:
     crossing = np.flatnonzero(first[1:] < stop[:-1])
     rivals = np.union1d(crossing, crossing + 1)
     first, stop = first[rivals], stop[rivals]
-    order = np.lexsort(
-        [-first, tokens.start[first] - tokens.end[stop - 1]]
-    )  # at equal length, the later: the head
+    order = np.lexsort([-first, tokens.start[first] - tokens.end[stop - 1]])  # at equal length, the later: the head
     taken: set[int] = set()
     for span in map(range, first[order].tolist(), stop[order].tolist()):
         if taken.isdisjoint(span):

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from msds_spark.annotate.protocol import Annotator
 from msds_spark.annotate.sentences import split_abstract, split_title
+from msds_spark.arrays import expand
 
 
 def annotate_documents(documents: pa.RecordBatch, annotator: Annotator) -> pa.RecordBatch:
@@ -15,14 +16,11 @@ def annotate_documents(documents: pa.RecordBatch, annotator: Annotator) -> pa.Re
     split = [split_title(title or "") + split_abstract(text or "") for title, text in texts]
     sentences = list(chain.from_iterable(split))
     counts = np.fromiter(map(len, split), np.int64)
-    document = np.repeat(np.arange(len(split)), counts)
-    index = np.arange(len(document)) - (np.cumsum(counts) - counts)[document]
+    document, index = expand(np.zeros_like(counts), counts)
     return (
         documents.drop_columns(["title", "text"])
         .take(document)
         .append_column("sentence_index", pa.array(index, pa.int32()))
         .append_column("text", pa.array(sentences, pa.string()))
-        .append_column(
-            "mentions", annotator.annotate(sentences or [""], document).by_sentence(len(sentences))
-        )
+        .append_column("mentions", annotator.annotate(sentences or [""], document).by_sentence(len(sentences)))
     )

@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from msds_spark.annotate.tokens import HYPHENS, Bools, Ints, Tokens
+from msds_spark.annotate.tokens import HYPHENS, Tokens
+from msds_spark.arrays import Bools, Ints
 
 # Inside a longer term ('drug therapy', 'Down syndrome') these still match.
 TOO_GENERAL = """
@@ -41,13 +42,9 @@ def misread(tokens: Tokens, roles: Ints, first: Ints, stop: Ints) -> Bools:
     before, opening, after = (roles[tokens.word[at]] for at in (first - 1, first, stop))
     start = tokens.start[first]
     character = tokens.codes[start - 1]
-    hyphenated = np.isin(character, [ord(hyphen) for hyphen in HYPHENS]) & (
-        tokens.end[first - 1] + 1 == start
-    )
+    hyphenated = np.isin(character, [ord(hyphen) for hyphen in HYPHENS]) & (tokens.end[first - 1] + 1 == start)
     return (
-        (
-            hyphenated & (opening == PARTICIPLE)
-        )  # 'drug-induced hypotension' is not the procedure 'induced hypotension'
+        (hyphenated & (opening == PARTICIPLE))  # 'drug-induced hypotension' is not the procedure 'induced hypotension'
         | (hyphenated & (before == PREFIX))  # 'non-diabetic', '2-phenyl-pyridine'
         | (character == ord(")"))  # '(phenylethynyl)pyridine'
         | ((opening == VERB) & (after == PARTICLE))  # 'lead to'

@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from msds_spark.annotate.false_friends import is_stop_term, misread
-from msds_spark.annotate.tokens import Bools, Ints, Tokens, tokenise
+from msds_spark.annotate.tokens import Tokens, tokenise
 from msds_spark.annotate.traits import Traits, TraitTable
-from msds_spark.annotate.trie import UNKNOWN, Trie, expand
+from msds_spark.annotate.trie import UNKNOWN, Trie
 from msds_spark.annotate.variants import with_variants
+from msds_spark.arrays import Bools, Ints, expand
 
 TERMS_AT_ONCE = 100_000
 # Up to this length, a term with capitals after its first letter is an acronym: 'AIDS', 'AChE', '5-FU'.
@@ -37,7 +38,7 @@ class Candidates(NamedTuple):
 class Lexicon:
     def __init__(self, terms: pa.Table) -> None:
         """`terms` has the columns `concept_id`, `term` and `preferred`."""
-        forms = with_variants(terms.select(["concept_id", "term", "preferred"]))
+        forms = with_variants(terms.select(["concept_id", "term", "preferred"]).combine_chunks())
         forms = forms.filter(pc.invert(is_stop_term(forms["term"])))
         self.concept_ids = pc.unique(forms["concept_id"]).sort()
         self.traits = TraitTable()

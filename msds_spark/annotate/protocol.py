@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import pyarrow as pa
 
-from msds_spark.annotate.tokens import Bools, Ints
+from msds_spark.arrays import Bools, Ints
 
 
 class Mentions(NamedTuple):

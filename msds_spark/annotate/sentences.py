@@ -4,7 +4,33 @@ import re
 
 # A full stop after one of these never ends a sentence.
 NEVER_FINAL = frozenset(
-    ["a.k.a", "approx", "b.w", "ca", "cf", "dr", "drs", "e.g", "eg", "fig", "figs", "i.e", "ie", "mr", "mrs", "prof", "ref", "refs", "resp", "st", "subsp", "var", "viz", "vol", "vs"]
+    [
+        "a.k.a",
+        "approx",
+        "b.w",
+        "ca",
+        "cf",
+        "dr",
+        "drs",
+        "e.g",
+        "eg",
+        "fig",
+        "figs",
+        "i.e",
+        "ie",
+        "mr",
+        "mrs",
+        "prof",
+        "ref",
+        "refs",
+        "resp",
+        "st",
+        "subsp",
+        "var",
+        "viz",
+        "vol",
+        "vs",
+    ]
 )
 # After these it ends one only if a common opening word follows: 'given i.v. The dose' but 'given i.v. GTN'.
 SELDOM_FINAL = frozenset(["al", "co", "corp", "etc", "inc", "jr", "ltd", "no", "nos", "sp", "spp", "v", "wt"])

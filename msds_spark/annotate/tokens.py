@@ -10,8 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
-Bools = NDArray[np.bool_]
+from msds_spark.arrays import Bools, Ints
 
 # A token is a run of letters, a run of digits, a Greek letter or a mark. Gaps separate tokens and are
 # otherwise ignored, so 'IL6', 'IL-6' and 'IL 6' are the same two tokens.

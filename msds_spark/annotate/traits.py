@@ -7,9 +7,10 @@ from zlib import crc32
 import numpy as np
 
 from msds_spark.annotate.false_friends import word_role
-from msds_spark.annotate.tokens import END_OF_TEXT, Ints
+from msds_spark.annotate.tokens import END_OF_TEXT
 from msds_spark.annotate.trie import UNKNOWN
 from msds_spark.annotate.words import fold, word_key
+from msds_spark.arrays import Ints
 
 MOST_REMEMBERED_WORDS = 1_000_000
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from msds_spark.annotate.tokens import Ints
+from msds_spark.arrays import Ints
 
 UNKNOWN = 0
 """The symbol that is in no sequence. A walk stops at it, so the symbols that are searched must end with it."""
@@ -46,10 +46,3 @@ class Trie:
 
 def _edge(node: Ints, symbol: Ints) -> Ints:
     return node << 32 | symbol
-
-
-def expand(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
-    """Each number in the ranges `start[i]:stop[i]`, as (i, number)."""
-    sizes = stop - start
-    owner = np.repeat(np.arange(len(sizes)), sizes)
-    return owner, np.arange(len(owner)) + (stop - np.cumsum(sizes))[owner]

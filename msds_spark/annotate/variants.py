@@ -37,10 +37,7 @@ STEPS: tuple[tuple[str, list[tuple[str, str]]], ...] = (
     (
         rf"(?i)^(?:drug-induced )?(?:{_ORGAN}) diseases$",
         [
-            *(
-                (r"(?i)diseases$", harm)
-                for harm in ("disorder", "damage", "dysfunction", "impairment", "toxicity")
-            ),
+            *((r"(?i)diseases$", harm) for harm in ("disorder", "damage", "dysfunction", "impairment", "toxicity")),
             *((rf"(?i)^{organ} diseases$", f"{form}pathy") for organ, form in COMBINING_FORMS.items()),
             (r"(?i)^kidney diseases$", "nephrotoxicity"),
             (r"(?i)^drug-induced liver diseases$", "hepatotoxicity"),
@@ -77,8 +74,8 @@ def with_variants(terms: pa.Table) -> pa.Table:
         ]
     )
     for test, rewrites in STEPS:
-        passing = _matching(forms, test)
-        forms = pa.concat_tables([forms, *(_rewritten(passing, *rewrite) for rewrite in rewrites)])
+        passing = _matching(forms, test).combine_chunks()  # Arrow compiles a pattern anew for each chunk
+        forms = pa.concat_tables([forms, *(_rewritten(passing, *rewrite) for rewrite in rewrites)]).combine_chunks()
     return forms.append_column("is_variant", pc.greater_equal(pa.arange(0, len(forms)), len(natural)))
 
 

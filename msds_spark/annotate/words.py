@@ -62,9 +62,7 @@ _PLURALS, _NOUNS = _Endings(PLURAL_ENDINGS), _Endings(NOUN_ENDINGS)
 def fold(word: str) -> str:
     """Without case or accents."""
     if not word.isascii():
-        word = "".join(
-            part for part in unicodedata.normalize("NFKD", word) if not unicodedata.combining(part)
-        )
+        word = "".join(part for part in unicodedata.normalize("NFKD", word) if not unicodedata.combining(part))
     return word.casefold()
 
 

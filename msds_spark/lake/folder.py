@@ -1,45 +1,61 @@
-"""A folder on any file system that Spark can write, reached with Spark's own credentials."""
+"""Where a lake is, and the format version that it is stamped with."""
 
-from typing import Any
+import json
+from dataclasses import dataclass
+from pathlib import Path
 
-from pyspark.sql import SparkSession
+from pyarrow.fs import FileSystem, FileType, LocalFileSystem, SubTreeFileSystem
+
+from msds_spark.errors import UserError
+
+FORMAT_VERSION = 1
+STAMP_FILE = "lake.json"
+STAMP = json.dumps({"format": FORMAT_VERSION})
 
 
+@dataclass(frozen=True)
 class Folder:
-    def __init__(self, spark: SparkSession, root: str) -> None:
-        self._java: Any = spark._jvm
-        self._new_path = self._java.org.apache.hadoop.fs.Path
-        self._root = root
-        self._files = self._new_path(self.uri()).getFileSystem(
-            spark._jsparkSession.sessionState().newHadoopConf()
-        )
-        self._files.setWriteChecksum(False)
+    root: str
+    """An absolute path, or a URI."""
 
-    def uri(self, name: str = "") -> str:
-        return f"{'' if '://' in self._root else 'file://'}{self._root}/{name}"
+    @staticmethod
+    def at(location: str) -> "Folder":
+        location = location.removeprefix("file://")
+        return Folder(location.rstrip("/") if "://" in location else str(Path(location).expanduser().resolve()))
 
-    def exists(self, name: str) -> bool:
-        return bool(self._files.exists(self._path(name)))
+    def __truediv__(self, name: str) -> "Folder":
+        return Folder(f"{self.root}/{name}")
 
-    def delete(self, name: str) -> None:
-        self._files.delete(self._path(name), True)
+    @property
+    def is_local(self) -> bool:
+        return "://" not in self.root
 
-    def rename(self, old: str, new: str) -> None:
-        if not self._files.rename(self._path(old), self._path(new)):
-            raise OSError(f"{self.uri(old)} could not be renamed to {new}")
+    @property
+    def uri(self) -> str:
+        """For Spark, which would take a bare path to be on the cluster's default file system."""
+        return f"file://{self.root}" if self.is_local else self.root
 
-    def read_text(self, name: str) -> str:
-        stream = self._files.open(self._path(name))
+    def files(self) -> FileSystem:
+        if self.is_local:
+            return SubTreeFileSystem(self.root, LocalFileSystem())
+        files, path = FileSystem.from_uri(self.root.replace("s3a://", "s3://"))
+        return SubTreeFileSystem(path, files)
+
+    def holds(self, name: str) -> bool:
+        return bool(self.files().get_file_info(name).type != FileType.NotFound)
+
+    def stamp(self) -> None:
+        with self.files().open_output_stream(f"_{STAMP_FILE}") as file:
+            file.write(f"{STAMP}\n".encode())
+        self.files().move(f"_{STAMP_FILE}", STAMP_FILE)
+
+    def check_stamp(self) -> None:
+        if not self.holds(STAMP_FILE):
+            raise UserError(f"{self.root}: there is no lake here; name one with --lake")
         try:
-            return str(self._java.org.apache.commons.io.IOUtils.toString(stream, "UTF-8"))
-        finally:
-            stream.close()
-
-    def create(self, name: str, text: str) -> None:
-        stream = self._files.create(self._path(f"_{name}"), True)
-        stream.write(text.encode())
-        stream.close()
-        self.rename(f"_{name}", name)
-
-    def _path(self, name: str) -> Any:
-        return self._new_path(self.uri(name))
+            with self.files().open_input_stream(STAMP_FILE) as file:
+                version = json.loads(file.read())["format"]
+        except (ValueError, KeyError, TypeError):
+            raise UserError(f"{self.root}/{STAMP_FILE}: this is damaged; it should hold {STAMP}") from None
+        if version != FORMAT_VERSION:
+            raise UserError(f"{self.root}: this lake has format {version}, not {FORMAT_VERSION}; upgrade msds-spark")

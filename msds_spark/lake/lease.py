@@ -7,12 +7,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from msds_spark.errors import UserError
+from msds_spark.lake.folder import Folder
 
 
 @contextmanager
-def lease(root: str) -> Iterator[None]:
+def lease(lake: str) -> Iterator[None]:
     """Hold a lake that is a folder. The system releases the lock if the run is killed."""
-    if "://" in root:
+    folder = Folder.at(lake)
+    root = folder.root
+    if not folder.is_local:
         yield
         return
     lock = FileLock(Path(root, "_lease"), blocking=False)

@@ -1,32 +1,56 @@
 """Every table's schema, declared once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import pyarrow as pa
 
 TEXT, INT, LONG, FLAG = pa.string(), pa.int32(), pa.int64(), pa.bool_()
 TEXTS, COUNTS = pa.list_(TEXT), pa.map_(TEXT, LONG)
 QUALIFIER = pa.struct([("qualifier_id", TEXT), ("name", TEXT), ("major", FLAG)])
-HEADING = pa.struct(
-    [("descriptor_id", TEXT), ("name", TEXT), ("major", FLAG), ("qualifiers", pa.list_(QUALIFIER))]
-)
+HEADING = pa.struct([("descriptor_id", TEXT), ("name", TEXT), ("major", FLAG), ("qualifiers", pa.list_(QUALIFIER))])
 MENTION = pa.struct([("start", INT), ("end", INT), ("concept_id", TEXT), ("preferred", FLAG)])
+FREE_TEXT = ("title", "abstract", "text")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Table:
     name: str
     about: str
-    columns: dict[str, tuple[pa.DataType, str]]
+    columns: dict[str, tuple[pa.DataType, str]] = field(compare=False)
     partitions: tuple[str, ...] = ()
 
     @property
     def schema(self) -> pa.Schema:
-        return pa.schema([(name, kind) for name, (kind, _) in self.columns.items()])
+        return pa.schema(
+            [pa.field(name, kind, metadata={"comment": about}) for name, (kind, about) in self.columns.items()]
+        )
+
+    def repeating_columns(self) -> list[str]:
+        """The Parquet columns that are worth a dictionary: all but free text."""
+        return [
+            path for field in self.schema if field.name not in FREE_TEXT for path in _leaves(field.name, field.type)
+        ]
 
     def arrow(self, rows: Sequence[tuple]) -> pa.Table:
         return pa.Table.from_struct_array(pa.array(rows, pa.struct(self.schema)))
+
+
+def _leaves(path: str, kind: pa.DataType) -> list[str]:
+    if pa.types.is_list(kind):
+        return _leaves(f"{path}.list.element", kind.value_type)
+    if pa.types.is_struct(kind):
+        return [leaf for field in kind for leaf in _leaves(f"{path}.{field.name}", field.type)]
+    return [path]
+
+
+class Reject(NamedTuple):
+    """A row of `rejects`."""
+
+    file: str
+    position: int
+    reason: str
 
 
 _REVISION = {
@@ -42,6 +66,21 @@ _SENTENCE = {
     "doc_id": (TEXT, "The document's id"),
     "source": (TEXT, "`medline`"),
     "sentence_index": (INT, "From 0, the title first"),
+}
+
+PAIR_COLUMNS = {
+    **_SENTENCE,
+    "sentence": (TEXT, "The sentence's text"),
+    **{
+        f"{role}_{name}": column
+        for role in ("subject", "object")
+        for name, column in {
+            "id": (TEXT, "A concept id"),
+            "start": (INT, "Where its mention starts in `sentence`"),
+            "end": (INT, "Where it ends"),
+            "type": (TEXT, "One of its semantic types: one that suits this role, if there is one"),
+        }.items()
+    },
 }
 
 ARTICLES = Table(
@@ -60,7 +99,8 @@ ARTICLES = Table(
         "publication_types": (TEXTS, "Such as `Review`"),
         "headings": (pa.list_(HEADING), "MeSH headings. The ids are null where the file gives only names"),
         **_ORIGIN,
-        "digest": (LONG, "A hash of the other columns"),
+        "digest": (LONG, "A hash of the record"),
+        "text_digest": (LONG, "A hash of the title and abstract"),
     },
 )
 
@@ -141,8 +181,8 @@ SENTENCES = Table(
             pa.list_(MENTION),
             "One for each candidate concept of a span; one of those is `preferred`",
         ),
-        "annotator": (TEXT, "Which annotator found them"),
-        "digest": (LONG, "A hash of the document's text, the annotator and the vocabulary"),
+        "annotator": (TEXT, "Its name, version and a hash of its vocabulary and settings, joined by `/`"),
+        "text_digest": (LONG, "A hash of the document's text"),
     },
 )
 
@@ -154,18 +194,7 @@ EXAMPLES = Table(
             TEXT,
             "A hash of the sentence, its place, the two mentions, the recipe and the relation",
         ),
-        **_SENTENCE,
-        "sentence": (TEXT, "The sentence's text"),
-        **{
-            f"{role}_{name}": column
-            for role in ("subject", "object")
-            for name, column in {
-                "id": (TEXT, "A concept id"),
-                "start": (INT, "Where its mention starts in `sentence`"),
-                "end": (INT, "Where it ends"),
-                "type": (TEXT, "One of its semantic types: one that suits this role, if there is one"),
-            }.items()
-        },
+        **PAIR_COLUMNS,
         "label": (INT, "1 if the sentence is taken to state the relation, 0 if not"),
         "rule": (TEXT, "Why it has this label"),
         "recipe": (TEXT, "Such as `paper`"),

@@ -4,10 +4,6 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-# Plain tuples, since a corpus has tens of millions: (id, name, is a major topic[, qualifiers]).
-Qualifier = tuple[str | None, str, bool]
-Heading = tuple[str | None, str, bool, list[Qualifier]]
-
 WHITE_SPACE = re.compile(r"[ \t\r\n]+")
 TRUNCATION_NOTE = re.compile(r"\s*\(ABSTRACT TRUNCATED[^)]*\)\.?")
 YEAR = re.compile(r"[12]\d{3}")
@@ -25,7 +21,8 @@ class Citation(NamedTuple):
     journal: str | None = None
     languages: list[str] | None = None
     publication_types: list[str] | None = None
-    headings: list[Heading] | None = None
+    headings: str = ""
+    """As markup, for `heading_lists`."""
 
 
 class Deletion(NamedTuple):

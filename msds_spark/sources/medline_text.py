@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from msds_spark.errors import UserError
-from msds_spark.sources.citation import Citation, Heading, choose_abstract, clean_title, one_line, year_in
+from msds_spark.sources.citation import Citation, choose_abstract, clean_title, one_line, year_in
 from msds_spark.sources.files import open_text
+from msds_spark.sources.headings import markup
 
 FIELD = re.compile(r"(?=[A-Z0-9 ]{4}-)([A-Z][A-Z0-9]+) *-(?: |$)")
 Fields = list[tuple[str, list[str]]]
@@ -29,7 +30,9 @@ def _records(path: Path) -> Iterator[Fields]:
                 continue
             if field := FIELD.match(text):
                 # PubMed Central's exports put the PMC id before the PMID.
-                if (has_pmid and (field[1] == "PMID" or (field[1] == "PMC" and after_blank))) or (after_blank and field[1] in ("OWN", "TI") and any(tag == field[1] for tag, _ in record)):
+                if (has_pmid and (field[1] == "PMID" or (field[1] == "PMC" and after_blank))) or (
+                    after_blank and field[1] in ("OWN", "TI") and any(tag == field[1] for tag, _ in record)
+                ):
                     yield record
                     record, has_pmid = [], False
                 has_pmid |= field[1] == "PMID"
@@ -64,12 +67,11 @@ def _citation(record: Fields) -> Citation:
         journal=first("JT") or None,
         languages=fields["LA"],
         publication_types=fields["PT"],
-        headings=[_heading(heading) for heading in fields["MH"]],
+        headings="".join(map(_heading, fields["MH"])),
     )
 
 
-def _heading(text: str) -> Heading:
+def _heading(text: str) -> str:
     """'*Asthma/diagnosis/*drug therapy', where a star marks a major topic."""
-    descriptor, *qualifiers = (part.strip() for part in text.split("/"))
-    named = [(None, name.lstrip("*"), name.startswith("*")) for name in qualifiers]
-    return None, descriptor.lstrip("*"), descriptor.startswith("*"), list(named)
+    descriptor, *qualifiers = ((part.strip(" *"), "*" in part) for part in text.split("/"))
+    return markup(descriptor, qualifiers)

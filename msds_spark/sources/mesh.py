@@ -40,9 +40,7 @@ def read_mesh(path: Path) -> Iterator[MeshRecord]:
         raise UserError(f"{path}: this is neither MeSH XML nor ASCII MeSH")
     for number, record in enumerate(records, start=1):
         if not record.name or len(record.concept_id) not in (7, 10):
-            raise UserError(
-                f"{path}: record {number} lacks its id or name: the file is truncated or malformed"
-            )
+            raise UserError(f"{path}: record {number} lacks its id or name: the file is truncated or malformed")
         yield record
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msds_spark.errors import UserError
+from msds_spark.lake.tables import Reject
 from msds_spark.sources.files import open_text, opening
 from msds_spark.sources.ids import ID_PATTERNS
 
@@ -29,15 +30,7 @@ class Pair(NamedTuple):
     file: str
 
 
-class Reject(NamedTuple):
-    file: str
-    position: int
-    reason: str
-
-
-def read_pairs(
-    path: Path, relations: Collection[str], default_relation: str
-) -> tuple[list[Pair], list[Reject]]:
+def read_pairs(path: Path, relations: Collection[str], default_relation: str) -> tuple[list[Pair], list[Reject]]:
     pairs, rejects = [], []
     for number, row in _rows(path):
         subject, object_ = (CONCEPT_ID.fullmatch(row[role].upper()) for role in ("subject", "object"))
@@ -83,6 +76,4 @@ def _find_header(path: Path, lines: Iterator[str]) -> tuple[int, str, dict[str, 
             }
             if "subject" in columns and "object" in columns:
                 return number, delimiter, columns
-    raise UserError(
-        f"{path}: this is not a table of pairs: it needs a header with 'subject' and 'object' columns"
-    )
+    raise UserError(f"{path}: this is not a table of pairs: it needs a header with 'subject' and 'object' columns")

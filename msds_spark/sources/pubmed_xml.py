@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from lxml import etree
+
 from msds_spark.sources.citation import (
     Citation,
     Deletion,
-    Heading,
-    Qualifier,
     choose_abstract,
     clean_title,
     one_line,
@@ -35,10 +35,11 @@ def read_pubmed_xml(path: Path) -> Iterator[Citation | Deletion]:
 
 def _citation(record: Element) -> Citation:
     doc_id, version = "", 1
-    title = book_title = abstract = ""
+    title = book_title = abstract = headings = ""
     revised = year = journal = None
-    languages, types, others, headings = [], [], [], []
-    for field in record.iter(FIELDS):
+    languages, types, others = [], [], []
+    # The citation is a record's first child; the second, with the references, has nothing that we read.
+    for field in (record if record.tag == "MedlineCitation" else next(record.iterchildren("*"), record)).iter(FIELDS):
         tag = field.tag
         if tag == "PublicationType":
             types.append(_text(field))
@@ -59,15 +60,13 @@ def _citation(record: Element) -> Citation:
         elif tag == "Abstract":
             abstract = _abstract(field)
         elif tag == "MeshHeadingList":
-            headings = _headings(field)
+            headings = etree.tostring(field, encoding=str, with_tail=False)
         elif tag == "BookTitle":
             book_title = _text(field)
         elif field.get("Language", "eng") == "eng":
             others.append(_abstract(field))
     text = choose_abstract(abstract, others)
-    return Citation(
-        doc_id, version, revised, title or book_title, text, year, journal, languages, types, headings
-    )
+    return Citation(doc_id, version, revised, title or book_title, text, year, journal, languages, types, headings)
 
 
 def _pmid(element: Element) -> tuple[str, int]:
@@ -87,16 +86,3 @@ def _abstract(abstract: Element) -> str:
             label = section.get("Label", "").upper().strip(" :")
             sections.append(f"{label}: {text}" if label not in ("", "UNLABELLED") else text)
     return " ".join(sections)
-
-
-def _headings(heading_list: Element) -> list[Heading]:
-    headings: list[Heading] = []
-    qualifiers: list[Qualifier] = []
-    for name in heading_list.iter("DescriptorName", "QualifierName"):
-        ui, text, major = name.get("UI"), (name.text or "").strip(), name.get("MajorTopicYN") == "Y"
-        if name.tag == "QualifierName":
-            qualifiers.append((ui, text, major))
-        else:
-            qualifiers = []
-            headings.append((ui, text, major, qualifiers))
-    return headings

@@ -31,9 +31,7 @@ def read_semnet(paths: Iterable[str | Path]) -> list[Link]:
     for number, row in _rows(links, 3):
         if unknown := [key for key in row if key not in defined]:
             raise UserError(f"{links}: line {number} has {unknown[0]!r}, which {definitions} does not define")
-        (kind, subject, subject_name), (_, _, relation), (_, object_, object_name) = (
-            defined[key] for key in row
-        )
+        (kind, subject, subject_name), (_, _, relation), (_, object_, object_name) = (defined[key] for key in row)
         if kind == "STY":
             found.add(Link(subject, relation, object_, subject_name, object_name))
     if not found:
@@ -47,7 +45,5 @@ def _rows(path: Path, width: int) -> Iterator[tuple[int, list[str]]]:
             if line.strip():
                 fields = line.strip().split("|")
                 if len(fields) <= width:
-                    raise UserError(
-                        f"{path}: line {number} is truncated or malformed: it needs {width} fields"
-                    )
+                    raise UserError(f"{path}: line {number} is truncated or malformed: it needs {width} fields")
                 yield number, fields[:width]

@@ -12,7 +12,7 @@ from msds_spark.sources.files import open_bytes
 
 Element = etree._Element
 
-CHUNK_BYTES = 1 << 18
+CHUNK_BYTES = 1 << 15
 DECLARATION = re.compile(rb"(?:\xef\xbb\xbf)?\s*(<\?xml\s[^>]*>)?")
 PROLOG = re.compile(rb"<(?:\?xml\s|!DOCTYPE\s)[^>]*>")
 
@@ -69,9 +69,7 @@ def read_records(path: Path, sets: Collection[str], records: Collection[str], ki
 def _wrapped_chunks(stream: BinaryIO, path: Path) -> Iterator[bytes]:
     def blank(prolog: re.Match[bytes]) -> bytes:
         if b"[" in prolog[0]:
-            raise UserError(
-                f"{path}: its DOCTYPE declares entities or rules of its own, which are never read"
-            )
+            raise UserError(f"{path}: its DOCTYPE declares entities or rules of its own, which are never read")
         return b"\n" * prolog[0].count(b"\n")  # line numbers in errors stay true
 
     rest = stream.read(1024)
@@ -81,6 +79,7 @@ def _wrapped_chunks(stream: BinaryIO, path: Path) -> Iterator[bytes]:
     rest = rest[start.end() :]
     while block := stream.read(CHUNK_BYTES):
         cut = block.rfind(b">") + 1 or len(block)  # between tags, so that no prolog is cut in two
-        yield PROLOG.sub(blank, rest + block[:cut])
+        chunk = rest + block[:cut]
+        yield PROLOG.sub(blank, chunk) if b"?" in chunk or b"!" in chunk else chunk
         rest = block[cut:]
     yield PROLOG.sub(blank, rest)

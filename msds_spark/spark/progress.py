@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from py4j.protocol import Py4JError
-from pyspark.sql import SparkSession
+from pyspark import SparkContext
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
@@ -14,7 +14,7 @@ SECONDS_BETWEEN_LOG_LINES = 15
 
 
 @contextmanager
-def progress(spark: SparkSession, name: str) -> Iterator[None]:
+def progress(name: str) -> Iterator[None]:
     console, finished, start = (
         Console(stderr=True, highlight=False, markup=False),
         threading.Event(),
@@ -26,20 +26,13 @@ def progress(spark: SparkSession, name: str) -> Iterator[None]:
         TaskProgressColumn(),
         TimeElapsedColumn(),
     )
-    bar = Progress(
-        *columns, console=console, transient=True, auto_refresh=False, disable=not console.is_terminal
-    )
+    bar = Progress(*columns, console=console, transient=True, auto_refresh=False, disable=not console.is_terminal)
     task = bar.add_task(name, total=None)
 
     def watch() -> None:
-        tracker = spark.sparkContext.statusTracker()
         with suppress(Py4JError):  # the stage itself reports a Spark that has died
             while not finished.wait(1 if console.is_terminal else SECONDS_BETWEEN_LOG_LINES):
-                stages = list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())))
-                done, total = (
-                    sum(stage.numCompletedTasks for stage in stages),
-                    sum(stage.numTasks for stage in stages),
-                )
+                done, total = _tasks()
                 bar.update(task, completed=done, total=total or 1, refresh=True)
                 if total and not console.is_terminal:
                     console.print(f"{name}: {done} of {total} tasks after {time.monotonic() - start:.0f} s")
@@ -55,3 +48,13 @@ def progress(spark: SparkSession, name: str) -> Iterator[None]:
         watcher.join()
         if console.is_terminal:
             bar.stop()
+
+
+def _tasks() -> tuple[int, int]:
+    """Of the Spark stages now running, the tasks that are done and all of them."""
+    context = SparkContext._active_spark_context
+    if not context or not getattr(context, "_jsc", None):
+        return 0, 0
+    tracker = context.statusTracker()
+    stages = list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())))
+    return sum(stage.numCompletedTasks for stage in stages), sum(stage.numTasks for stage in stages)

@@ -22,9 +22,7 @@ PROVIDED_BY_SPARK = "org.apache.hadoop:hadoop-client-runtime,org.apache.parquet:
 def check_java() -> None:
     home = os.environ.get("JAVA_HOME")
     java = shutil.which(Path(home, "bin", "java") if home else "java")
-    remedy = (
-        f"install Java {LEAST_JAVA} or later (such as `apt install openjdk-17-jre-headless`) or set JAVA_HOME"
-    )
+    remedy = f"install Java {LEAST_JAVA} or later (such as `apt install openjdk-17-jre-headless`) or set JAVA_HOME"
     if not java:
         raise UserError(f"Java was not found{f' in JAVA_HOME ({home})' if home else ''}: {remedy}")
     banner = subprocess.run([java, "-version"], capture_output=True, text=True).stderr
@@ -44,9 +42,7 @@ def delta_jars(given: list[str]) -> list[Path]:
     if given := given or list(filter(None, [os.environ.get("MSDS_DELTA_JARS")])):
         jars = find_files(given, (".jar",))
         if not any("delta-spark" in jar.name for jar in jars):
-            raise UserError(
-                f"{given[0]}: there is no delta-spark JAR here; it needs those of {_coordinate()}"
-            )
+            raise UserError(f"{given[0]}: there is no delta-spark JAR here; it needs those of {_coordinate()}")
         return jars
     caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     cache = caches / "msds-spark" / _coordinate().replace(":", "_")

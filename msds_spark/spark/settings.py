@@ -10,17 +10,22 @@ from msds_spark.spark.runtime import delta_jars
 SQL_SETTINGS = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
-    # Statistics on the id alone: those on text are dear to keep, and would copy text into the log.
-    "spark.databricks.delta.properties.defaults.dataSkippingNumIndexedCols": "1",
     "spark.databricks.delta.snapshotPartitions": "1",
     # A task writes to a few partitions at most, so it keeps them all open in place of sorting its rows.
     "spark.sql.optimizer.plannedWrite.enabled": "false",
     "spark.sql.maxConcurrentOutputFileWriters": "16",
-    "spark.sql.execution.arrow.maxRecordsPerBatch": "2000",
     "spark.sql.autoBroadcastJoinThreshold": "32m",
+    # Parsing XML allocates and frees small blocks by the million. A larger cache of them saves a fifth of the time.
+    "spark.executorEnv.GLIBC_TUNABLES": "glibc.malloc.tcache_count=65535:glibc.malloc.trim_threshold=134217728"
+    ":glibc.malloc.mmap_threshold=33554432",
     "spark.ui.showConsoleProgress": "false",
     "spark.python.sql.dataFrameDebugging.enabled": "false",
 }
+# The optimising compiler is kept for the loops over data; by default it spends seconds on Spark's planner.
+LOCAL_JAVA_OPTIONS = (
+    "-XX:+UseParallelGC -XX:Tier4InvocationThreshold=100000 -XX:Tier4MinInvocationThreshold=20000"
+    " -XX:Tier4CompileThreshold=300000 -XX:Tier4BackEdgeThreshold=500000"
+)
 
 
 def spark_settings(config: SparkConfig) -> dict[str, str]:
@@ -45,7 +50,7 @@ def _local_settings(jars: list[str]) -> dict[str, str]:
         "spark.ui.enabled": "false",
         "spark.driver.extraClassPath": os.pathsep.join(jars),
         "spark.driver.memory": f"{min(2048 + 512 * cores, half_of_memory)}m",
-        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
+        "spark.driver.extraJavaOptions": LOCAL_JAVA_OPTIONS,
         "spark.pyspark.python": sys.executable,
         "spark.sql.shuffle.partitions": str(2 * cores),
     }

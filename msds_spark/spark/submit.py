@@ -32,9 +32,7 @@ def submit(arguments: list[str]) -> int:
     config = load_config(overrides.pop("config"), overrides).spark
 
     check_java()
-    settings = [
-        word for key, value in spark_settings(config).items() for word in ("--conf", f"{key}={value}")
-    ]
+    settings = [word for key, value in spark_settings(config).items() for word in ("--conf", f"{key}={value}")]
     with tempfile.TemporaryDirectory() as folder:
         code = Path(folder, "msds_spark.zip")
         with zipfile.ZipFile(code, "w") as archive:
@@ -43,9 +41,7 @@ def submit(arguments: list[str]) -> int:
         shipped = [] if config.master.startswith("local") else ["--py-files", str(code)]
         command = [spark_submit(), *settings, *shipped, *arguments[:at], JOBS[Path(arguments[at]).stem]]
         python = {"PYSPARK_DRIVER_PYTHON": sys.executable, "PYSPARK_PYTHON": sys.executable}
-        return subprocess.run(
-            [*map(str, command), *arguments[at + 1 :]], env=python | dict(os.environ)
-        ).returncode
+        return subprocess.run([*map(str, command), *arguments[at + 1 :]], env=python | dict(os.environ)).returncode
 
 
 def _names_job(word: str, before: list[str]) -> bool:

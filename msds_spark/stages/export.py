@@ -24,9 +24,7 @@ ORDER = ("place", "doc_id", "sentence_index", "subject_start", "object_start", "
 def export(config: Config, file_format: str, out: Path) -> int:
     examples = LakeReader(config.lake).examples(config.recipe, config.relation)
     whole = not (config.export.size or config.export.ratio)
-    batches = (
-        examples.to_batches(fragment_readahead=1) if whole else sample(examples, config.export).to_batches()
-    )
+    batches = examples.to_batches(fragment_readahead=1) if whole else sample(examples, config.export).to_batches()
     partial, count = out.with_name(f".{out.name}.partial"), 0
 
     def counted() -> Iterable[pa.RecordBatch]:
@@ -51,10 +49,7 @@ def sample(examples: ds.Dataset, wanted: ExportConfig) -> pa.Table:
     """Shuffle the articles by the seed, and take their examples in order until each class has its share."""
     keys = examples.to_table(columns=[*ORDER[1:], "label"])
     documents = pc.unique(keys["doc_id"])
-    hashes = (
-        blake2b(f"{wanted.seed} {doc_id}".encode(), digest_size=8).digest()
-        for doc_id in documents.to_pylist()
-    )
+    hashes = (blake2b(f"{wanted.seed} {doc_id}".encode(), digest_size=8).digest() for doc_id in documents.to_pylist())
     places = pa.array(np.frombuffer(b"".join(hashes), "<u8"))
     keys = keys.append_column("place", places.take(pc.index_in(keys["doc_id"], documents)))
     keys = keys.sort_by([(name, "ascending") for name in ORDER])
@@ -93,13 +88,9 @@ def _write_csv(batches: Iterable[pa.RecordBatch], path: Path) -> None:
             for batch in batches:
                 formula = pc.match_substring_regex(batch["sentence"], r"^\s*[=+@-]")
                 changed = {name: pc.add(batch[name], formula.cast(pa.int32())) for name in OFFSETS}
-                changed["sentence"] = pc.binary_join_element_wise(
-                    pc.if_else(formula, "'", ""), batch["sentence"], ""
-                )
+                changed["sentence"] = pc.binary_join_element_wise(pc.if_else(formula, "'", ""), batch["sentence"], "")
                 writer.write(
-                    pa.record_batch(
-                        [changed.get(name, batch[name]) for name in EXAMPLES.columns], EXAMPLES.schema
-                    )
+                    pa.record_batch([changed.get(name, batch[name]) for name in EXAMPLES.columns], EXAMPLES.schema)
                 )
 
 

@@ -2,22 +2,22 @@
 
 import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass, field
 from datetime import UTC, datetime
 
+from pyspark import RDD
 from pyspark.sql import SparkSession
 
 from msds_spark.config import Config
 from msds_spark.errors import UserError, user_errors_from_workers
-from msds_spark.lake.lease import lease
-from msds_spark.lake.stamp import locate
-from msds_spark.lake.store import Lake
+from msds_spark.lake.frames import Frames
+from msds_spark.lake.pieces import Piece
 from msds_spark.lake.tables import RUNS, Table
+from msds_spark.lake.writer import Lake
 from msds_spark.spark.progress import progress
-
-COMMIT_METADATA = "spark.databricks.delta.commitInfo.userMetadata"
+from msds_spark.spark.tasks import deal
 
 
 @dataclass
@@ -35,22 +35,46 @@ class Run:
 
 
 class Job:
-    def __init__(self, lake: Lake, config: Config) -> None:
-        self.lake = lake
-        self.spark = lake.spark
+    def __init__(self, config: Config, spark: Callable[[], SparkSession]) -> None:
+        """`spark` is called only by the stages that need a session."""
         self.config = config
+        self.lake = Lake(config.lake)
         self.runs: list[Run] = []
+        self._spark = spark
+
+    @property
+    def spark(self) -> SparkSession:
+        return self._spark()
+
+    @property
+    def frames(self) -> Frames:
+        return Frames(self.spark, self.lake)
+
+    def task_count(self, work: int, per_task: int) -> int:
+        """Enough for tasks of that size, in whole rounds of the cores."""
+        cores = self.spark.sparkContext.defaultParallelism
+        return self.config.spark.partitions or cores * (work // (per_task * cores) + 1)
+
+    def shares(self, pieces: Sequence[Piece], rows_per_task: int = 100_000) -> list[list[Piece]]:
+        """The pieces, cut up and dealt out to tasks of about equal size."""
+        rows = sum(map(len, pieces))
+        count = self.task_count(rows, rows_per_task)
+        return deal([cut for piece in pieces for cut in piece.split(rows // count + 1)], len, count)
+
+    def tasks(self, pieces: Sequence[Piece]) -> RDD[Piece]:
+        shares = self.shares(pieces)
+        return self.spark.sparkContext.parallelize(shares, len(shares)).flatMap(iter)
 
     @contextmanager
     def stage(self, name: str, reads: Sequence[Table] = (), writes: Sequence[Table] = ()) -> Iterator[Run]:
         config = self.config.model_dump_json(exclude={"spark": {"conf"}})
-        run = Run(datetime.now(UTC), name, config=config, inputs=self.versions(reads))
-        self.spark.conf.set(COMMIT_METADATA, json.dumps({"stage": name, "inputs": run.inputs}))
+        run = Run(datetime.now(UTC), name, config=config, inputs=self.lake.versions(reads))
+        self.lake.lineage = json.dumps({"stage": name, "inputs": run.inputs})
         start = time.monotonic()
         try:
-            with progress(self.spark, name), user_errors_from_workers():
+            with progress(name), user_errors_from_workers():
                 yield run
-            run.outputs = self.versions(writes)
+            run.outputs = self.lake.versions(writes)
         except BaseException as error:
             # Only our own messages are known to quote no data.
             run.error = str(error) if isinstance(error, UserError) else type(error).__name__
@@ -58,18 +82,4 @@ class Job:
         finally:
             run.seconds = time.monotonic() - start
             self.runs.append(run)
-            self.spark.conf.unset(COMMIT_METADATA)
-
-    def versions(self, tables: Sequence[Table]) -> dict[str, int]:
-        return {table.name: version for table in tables if (version := self.lake.version(table)) is not None}
-
-
-@contextmanager
-def open_job(spark: SparkSession, config: Config) -> Iterator[Job]:
-    with lease(locate(config.lake)):
-        job = Job(Lake(spark, config.lake), config)
-        try:
-            yield job
-        finally:
-            if job.runs:
-                job.lake.append(RUNS, job.lake.frame(RUNS, [astuple(run) for run in job.runs]))
+            self.lake.append(RUNS, RUNS.arrow([astuple(run)]))

@@ -1,122 +1,81 @@
-"""Loading PubMed files. Their records are staged as Parquet, so a damaged file leaves the tables as they were."""
+"""Loading PubMed files. All are read before any is committed, so a damaged one leaves the tables as they were."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
-import pyarrow as pa
-from pyspark.sql import DataFrame
+from deltalake.transaction import AddAction
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
-from pyspark.sql.types import StringType, StructField, StructType
 
+from msds_spark.arrays import Ints
 from msds_spark.errors import UserError
-from msds_spark.lake.store import Lake, spark_schema
+from msds_spark.lake.frames import rows_by_part
+from msds_spark.lake.parts import Parts
 from msds_spark.lake.tables import ARTICLES, REJECTS, TOMBSTONES
 from msds_spark.sources import pubmed
 from msds_spark.sources.files import find_files
+from msds_spark.spark.tasks import deal
 from msds_spark.stages.job import Job
-from msds_spark.stages.parse_medline import ARTICLE, REJECT_REASONS, ROW, TOMBSTONE_OUTCOMES, parse_files
+from msds_spark.stages.parse_medline import MedlineParser, Parsed
 from msds_spark.stages.revisions import KEYS, superseded
 from msds_spark.supervise import recipe_for
 
-BYTES_PER_TASK = 32 << 20
-STAGED = StructType([*spark_schema(ARTICLES), StructField("outcome", StringType())])
-PLACE = ["part", "row"]
+BYTES_PER_TASK = 128 << 20
 
 
 def load_medline(job: Job, paths: Sequence[str]) -> None:
     lake = job.lake
-    with job.stage("load medline", writes=[ARTICLES, TOMBSTONES]) as run, lake.staging() as folder:
+    with (
+        job.stage("load medline", writes=[ARTICLES, TOMBSTONES]) as run,
+        lake.new_parts(ARTICLES) as articles,
+        lake.new_parts(TOMBSTONES) as tombstones,
+    ):
         files = find_files(paths, pubmed.SUFFIXES)
-        _parse(job, files).write.partitionBy("outcome").parquet(lake.folder.uri(folder))
-        staged = _read_staged(lake, folder)
-        outcomes: dict[str, int] = dict(staged.groupBy("outcome").count().collect())  # type: ignore[arg-type]
-        if not outcomes:
-            raise UserError(f"{files[0]}: there are no citations in it")
+        results = _parse(job, files, articles, tombstones)
+        counts = sum((result.counts for result in results), Counter[str]())
+        rejects = [reject for result in results for reject in result.rejects]
+        if not any(counts.values()):
+            cause = f"{rejects[0].file}: {rejects[0].reason}" if rejects else f"{files[0]}: it has no citations"
+            raise UserError(cause)
 
-        rejected = F.col("outcome").isin(*REJECT_REASONS)
-        losers = superseded(staged.filter(~rejected).select(*KEYS, *PLACE), _stored_keys(lake)).cache()
-        lost = losers.filter(F.col("outcome") == ARTICLE).groupBy("part").count().collect()
-        lost_by_part = {row["part"]: row["count"] for row in lost}
-        repeats = sum(count for part, count in lost_by_part.items() if part)
-        winners = staged.join(losers, PLACE, "anti")
+        added = {
+            articles: [action for result in results for action in result.articles],
+            tombstones: [action for result in results for action in result.tombstones],
+        }
+        losers = _losers(job, added)
+        lake.add_missing(REJECTS, rejects)
+        # Tombstones go first, and old ones stay: if the run is killed in between, the next load sees who lost.
+        new_tombstones = {part: rows for part, rows in losers[tombstones].items() if part.startswith(tombstones.prefix)}
+        job.frames.commit_parts(tombstones, added[tombstones], new_tombstones)
+        job.frames.commit_parts(articles, added[articles], losers[articles])
 
-        if outcomes.keys() & REJECT_REASONS:
-            reasons = F.create_map(*(F.lit(text) for entry in REJECT_REASONS.items() for text in entry))
-            lake.add_missing(REJECTS, staged.filter(rejected).withColumn("reason", reasons[F.col("outcome")]))
-        # Tombstones go first: if the run is killed between the two commits, the next load still sees who lost.
-        if outcomes.keys() & TOMBSTONE_OUTCOMES:
-            buried = winners.filter(F.col("outcome").isin(*TOMBSTONE_OUTCOMES))
-            lake.add_missing(TOMBSTONES, buried.withColumnRenamed("outcome", "reason"))
-        added = outcomes.get(ARTICLE, 0) - repeats
-        articles = winners.filter(F.col("outcome") == ARTICLE)
-        if added and not lake.has(ARTICLES):
-            _first_load(lake, f"{folder}/outcome={ARTICLE}", articles, list(lost_by_part))
-        elif added or None in lost_by_part or not lake.has(ARTICLES):
-            outdated = losers.filter(F.col("part").isNull() & (F.col("outcome") == ARTICLE))
-            lake.replace_documents(ARTICLES, outdated, articles)
-        losers.unpersist()
-
+        repeats = sum(len(rows) for part, rows in losers[articles].items() if part.startswith(articles.prefix))
         run.counts = {
             "files": len(files),
-            "records": sum(outcomes.values()),
-            "rejected": sum(outcomes.get(outcome, 0) for outcome in REJECT_REASONS),
-            "deletions": outcomes.get("deleted", 0),
-            "not_needed": outcomes.get("not_needed", 0),
+            "records": sum(counts.values()) + len(rejects),
+            "rejected": len(rejects),
+            "deletions": counts["deleted"],
+            "not_needed": counts["not_needed"],
             "repeated_or_superseded": repeats,
-            "citations_loaded": added,
-            "earlier_citations_replaced_or_deleted": lost_by_part.get(None, 0),
+            "citations_loaded": counts["citations"] - repeats,
+            "earlier_citations_replaced_or_deleted": sum(map(len, losers[articles].values())) - repeats,
         }
 
 
-def _parse(job: Job, files: list[Path]) -> DataFrame:
-    config = job.config
+def _parse(job: Job, files: list[Path], articles: Parts, tombstones: Parts) -> list[Parsed]:
+    config, context = job.config, job.spark.sparkContext
     needed = recipe_for(config.recipe, config.relation).needed_qualifiers if config.only_needed else ()
-    skip_damaged = config.skip_damaged
-    shares = _shares(files, config.spark.partitions, job.spark.sparkContext.defaultParallelism)
-
-    def parse(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            for share in batch["id"].to_pylist():
-                yield from parse_files(shares[share], needed, skip_damaged)
-
-    tasks = job.spark.range(len(shares), numPartitions=len(shares))
-    rows = tasks.mapInArrow(parse, from_arrow_schema(pa.schema(ROW)))  # type: ignore[arg-type]
-    return rows.withColumn("digest", F.xxhash64(*rows.columns)).to(STAGED)
-
-
-def _shares(files: list[Path], tasks: int | None, cores: int) -> list[list[Path]]:
-    """Deal the files out, largest first, into shares of about equal size."""
     sizes = {path: path.stat().st_size for path in files}
-    count = min(len(files), tasks or max(cores, math.ceil(sum(sizes.values()) / BYTES_PER_TASK)))
-    shares: list[list[Path]] = [[] for _ in range(count)]
-    loads = [0] * count
-    for path in sorted(files, key=sizes.__getitem__, reverse=True):
-        lightest = loads.index(min(loads))
-        shares[lightest].append(path)
-        loads[lightest] += sizes[path]
-    return shares
+    shares = deal(files, sizes.__getitem__, job.task_count(sum(sizes.values()), BYTES_PER_TASK))
+    parser = MedlineParser(articles, tombstones, needed, config.skip_damaged)
+    return context.parallelize(shares, len(shares)).map(parser).collect()
 
 
-def _read_staged(lake: Lake, folder: str) -> DataFrame:
-    rows = lake.spark.read.schema(STAGED).parquet(lake.folder.uri(folder))
-    part = F.concat_ws("/", "outcome", "_metadata.file_name")
-    return rows.withColumns({"part": part, "row": F.col("_metadata.row_index")})
-
-
-def _stored_keys(lake: Lake) -> DataFrame:
-    articles = lake.read(ARTICLES).withColumn("outcome", F.lit(ARTICLE))
-    return articles.select(*KEYS).union(
-        lake.read(TOMBSTONES).withColumnRenamed("reason", "outcome").select(*KEYS)
-    )
-
-
-def _first_load(lake: Lake, folder: str, articles: DataFrame, parts_with_losers: list[str]) -> None:
-    """The staged files become the table. Only those that hold a loser are written again."""
-    if names := [part.removeprefix(f"{ARTICLE}/") for part in parts_with_losers]:
-        rewritten = articles.filter(F.col("part").isin(parts_with_losers)).to(spark_schema(ARTICLES))
-        rewritten.write.mode("append").parquet(lake.folder.uri(folder))
-        for name in names:
-            lake.folder.delete(f"{folder}/{name}")
-    lake.adopt(ARTICLES, folder)
+def _losers(job: Job, added: dict[Parts, list[AddAction]]) -> dict[Parts, dict[str, Ints]]:
+    """For articles and for tombstones, the rows that lose, among the stored and the added."""
+    names = {parts: job.lake.part_names(parts.table) + [action.path for action in new] for parts, new in added.items()}
+    articles, tombstones = (job.frames.read_parts(parts.table, files) for parts, files in names.items())
+    records = articles.unionByName(tombstones, allowMissingColumns=True).select(*KEYS)
+    is_new = F.col("part").rlike("|".join(parts.prefix for parts in added))
+    losers = rows_by_part(superseded(records, is_new))
+    return {parts: {name: losers[name] for name in files if name in losers} for parts, files in names.items()}

@@ -1,64 +1,99 @@
-"""The executors' part of loading PubMed: files in, one row out for every record."""
+"""The executors' part of loading PubMed: files in, and every record accounted for."""
 
 import gc
+import marshal
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
+from deltalake.transaction import AddAction
+from isal.isal_zlib import crc32
 
 from msds_spark.errors import UserError
-from msds_spark.lake.tables import ARTICLES
+from msds_spark.lake.parts import Parts
+from msds_spark.lake.tables import ARTICLES, TOMBSTONES, Reject
 from msds_spark.sources.citation import Citation, Deletion
+from msds_spark.sources.headings import heading_lists
 from msds_spark.sources.pubmed import read_pubmed
 from msds_spark.sources.xml import LastResponseCutShort
+from msds_spark.supervise.indexing import QualifierSets, has_qualifiers
 
-RECORDS_PER_BATCH = 1000
-ROW = pa.struct([*(field for field in ARTICLES.schema if field.name != "digest"), ("outcome", pa.string())])
-
-ARTICLE = "article"
-TOMBSTONE_OUTCOMES = ("deleted", "not_needed")
-REJECT_REASONS = {
-    "no_pmid": "the record has no valid PMID",
-    "cut_short": "the last of the file's appended documents stops in this record",
-    "damaged": "the file is damaged; nothing was read from this record on",
-}
+PMID = re.compile(r"[1-9][0-9]{0,11}")
+TEXT_FIELDS = slice(Citation._fields.index("title"), Citation._fields.index("abstract") + 1)
+RECORDS_PER_BATCH = 2000
 
 
-def parse_files(
-    files: Sequence[Path], needed_qualifiers: Sequence[frozenset[str]], skip_damaged: bool
-) -> Iterator[pa.RecordBatch]:
-    """An article is needed if it has a qualifier from each of the sets."""
-    rows = (row for path in files for row in _rows(path, needed_qualifiers, skip_damaged))
-    gc.disable()  # parsing makes millions of tuples and no cycles, so collecting is all cost
-    try:
-        while batch := list(islice(rows, RECORDS_PER_BATCH)):
-            yield pa.RecordBatch.from_struct_array(pa.array(batch, ROW))
-    finally:
-        gc.enable()
+@dataclass
+class Parsed:
+    articles: list[AddAction] = field(default_factory=list)
+    tombstones: list[AddAction] = field(default_factory=list)
+    rejects: list[Reject] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)
 
 
-def _rows(path: Path, needed_qualifiers: Sequence[frozenset[str]], skip_damaged: bool) -> Iterator[tuple]:
-    name, position = path.name, 0
-    try:
-        for position, record in enumerate(read_pubmed(path), start=1):
-            if not (record.doc_id.isdecimal() and record.doc_id.isascii()):
-                yield *Citation(""), name, position, "no_pmid"
-            elif isinstance(record, Deletion):
-                yield *Citation(*record), name, position, "deleted"
-            elif needed_qualifiers and not _has_qualifiers(record, needed_qualifiers):
-                yield *Citation(record.doc_id, record.version, record.revised), name, position, "not_needed"
-            else:
-                yield *record, name, position, ARTICLE
-    except LastResponseCutShort:
-        # Such a file never says that it is complete, and cannot be downloaded again as it was.
-        yield *Citation(""), name, position + 1, "cut_short"
-    except UserError:
-        if not skip_damaged:
-            raise
-        yield *Citation(""), name, position + 1, "damaged"
+@dataclass(frozen=True)
+class MedlineParser:
+    articles: Parts
+    tombstones: Parts
+    needed_qualifiers: QualifierSets
+    """An article is needed if it has a qualifier from each of these sets."""
+    skip_damaged: bool
+
+    def __call__(self, files: Sequence[Path]) -> Parsed:
+        gc.disable()  # parsing makes millions of tuples and no cycles, so collecting is all cost
+        try:
+            return self._parse(files)
+        finally:
+            gc.enable()
+
+    def _parse(self, files: Sequence[Path]) -> Parsed:
+        parsed = Parsed()
+        writers = {ARTICLES: self.articles.writer(), TOMBSTONES: self.tombstones.writer()}
+        records = (record for path in files for record in self._records(path, parsed.rejects))
+        while batch := list(islice(records, RECORDS_PER_BATCH)):
+            articles = _articles([(*record, file, at) for file, at, record in batch if isinstance(record, Citation)])
+            needed = has_qualifiers(articles["headings"], self.needed_qualifiers)
+            unneeded = articles.filter(~needed)
+            deletions = [
+                (*record, None, "deleted", file, at, 0) for file, at, record in batch if isinstance(record, Deletion)
+            ]
+            writers[ARTICLES].write(articles if needed.all() else articles.filter(needed))
+            writers[TOMBSTONES].write(unneeded.append_column("reason", pa.repeat("not_needed", len(unneeded))))
+            writers[TOMBSTONES].write(_batch(TOMBSTONES.schema, deletions))
+            parsed.counts.update(citations=int(needed.sum()), not_needed=len(unneeded), deleted=len(deletions))
+        parsed.articles, parsed.tombstones = (writer.close() for writer in writers.values())
+        return parsed
+
+    def _records(self, path: Path, rejects: list[Reject]) -> Iterator[tuple[str, int, Citation | Deletion]]:
+        file, position = path.name, 0
+        try:
+            for position, record in enumerate(read_pubmed(path), start=1):
+                if PMID.fullmatch(record.doc_id):
+                    yield file, position, record
+                else:
+                    rejects.append(Reject(file, position, "the record has no valid PMID"))
+        except LastResponseCutShort:
+            # Such a file never says that it is complete, and cannot be downloaded again as it was.
+            rejects.append(Reject(file, position + 1, "the last of the file's appended documents stops here"))
+        except UserError as error:
+            if not self.skip_damaged:
+                raise
+            rejects.append(
+                Reject(file, position + 1, f"nothing was read from here on{str(error).removeprefix(str(path))}")
+            )
 
 
-def _has_qualifiers(citation: Citation, needed: Sequence[frozenset[str]]) -> bool:
-    names = {name for *_, qualifiers in citation.headings or () for _, name, _ in qualifiers}
-    return not any(map(names.isdisjoint, needed))
+def _articles(records: list[tuple]) -> pa.RecordBatch:
+    # Version 2 of marshal gives equal bytes for equal values, and far faster than repr.
+    rows = [(*row, crc32(marshal.dumps(row, 2)), crc32(marshal.dumps(row[TEXT_FIELDS], 2))) for row in records]
+    at = ARTICLES.schema.get_field_index("headings")
+    batch = _batch(ARTICLES.schema.set(at, pa.field("headings", pa.string())), rows)
+    return batch.set_column(at, "headings", heading_lists(batch["headings"]))
+
+
+def _batch(schema: pa.Schema, rows: list[tuple]) -> pa.RecordBatch:
+    return pa.RecordBatch.from_struct_array(pa.array(rows, pa.struct(schema)))

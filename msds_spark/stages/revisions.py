@@ -4,32 +4,23 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 NLM_FILE = r"(?i)^(?:pubmed|medline)(\d\d)n(\d{4})"
-KEYS = ("doc_id", "version", "revised", "file", "position", "digest", "outcome")
+KEYS = ("doc_id", "version", "revised", "file", "position", "digest", "reason", "part", "row")
 
 
-def superseded(staged: DataFrame, stored: DataFrame) -> DataFrame:
-    """The records that lose. Both inputs have KEYS; staged ones also have the `part` and `row` that hold them."""
-    records = staged.unionByName(stored, allowMissingColumns=True)
+def superseded(records: DataFrame, is_new: Column) -> DataFrame:
+    """The records that lose. They have KEYS, where `reason` is null for an article."""
     contested = records.groupBy("doc_id").count().filter(F.col("count") > 1)
-    is_staged = F.col("part").isNotNull()
-    ranked = records.join(contested, "doc_id", "semi").withColumn(
-        "is_offered", F.max(is_staged).over(Window.partitionBy("doc_id", "digest"))
-    )
-    # A file that was edited and loaded again ties with itself. Its new content wins; the same content stays put.
-    ties = ["is_offered", "digest", ~is_staged, "part", "row"]
-    order = Window.partitionBy("doc_id").orderBy(
-        *map(F.desc, [*_recency(), F.col("outcome") == "article", *ties])
-    )
-    return (
-        ranked.withColumn("place", F.row_number().over(order))
-        .filter(F.col("place") > 1)
-        .select(*records.columns)
-    )
+    rivals = records.join(contested, "doc_id", "semi")
+    rivals = rivals.withColumn("is_offered", F.max(is_new).over(Window.partitionBy("doc_id", "digest")))
+    # A file that was edited and loaded again ties with itself. New content wins; the same content stays put.
+    ties = [F.col("reason").isNull(), "is_offered", "digest", ~is_new, "part", "row"]
+    order = Window.partitionBy("doc_id").orderBy(*map(F.desc, [*_recency(), *ties]))
+    return rivals.withColumn("place", F.row_number().over(order)).filter(F.col("place") > 1).select(*KEYS)
 
 
 def _recency() -> list[Column]:
     """NLM's files go by the year and number in their names; other files, by each record's date of revision."""
     year, number = (F.regexp_extract("file", NLM_FILE, group) for group in (1, 2))
-    undated = F.when(F.col("outcome") == "deleted", "9999").otherwise("")
+    undated = F.when(F.col("reason") == "deleted", "9999").otherwise("")
     date = F.when(year != "", F.concat(F.lit("20"), year)).otherwise(F.coalesce("revised", undated))
     return [F.col("version"), date.substr(1, 4), number, date, F.col("file"), F.col("position")]

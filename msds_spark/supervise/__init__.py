@@ -1,4 +1,4 @@
-"""Labelling recipes: DataFrames in, DataFrames out, no I/O."""
+"""Labelling recipes: tables in, tables out, no I/O."""
 
 from msds_spark.errors import UserError
 from msds_spark.supervise.paper import Paper

@@ -1,59 +1,69 @@
-"""Pairs of mentions within a sentence, and the tests that recipes put to them."""
+"""The mentions in a batch of sentences, and the ordered pairs of them within a sentence."""
 
-from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
 
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
+import numpy as np
+import pyarrow as pa
 
-from msds_spark.supervise.recipe import Knowledge
+from msds_spark.arrays import Bools, Ints, expand, flatten, look_up, to_numpy
+from msds_spark.supervise.indexing import Indexing, pmid_numbers
+from msds_spark.supervise.knowledge import ROLES, Knowledge
 
 
-def mention_pairs(
-    sentences: DataFrame, concepts: DataFrame, knowledge: Knowledge, subject_if: Column, object_if: Column
-) -> DataFrame:
-    """Ordered pairs of mentions that do not overlap.
+class Mentions:
+    """Parallel arrays, in order of sentence. Mentions of concepts that the vocabulary lacks are left out."""
 
-    A mention takes a role if it is preferred and has a type that suits the role, or if it passes the role's
-    test. The columns of a mention and its concept get the role as a prefix: `subject_start`, `object_descriptor_id`.
-    Each pair also has `is_known`, and `is_type_valid`, which needs both mentions to be preferred.
-    """
-    partners = defaultdict(list)
-    for subject_type, object_type in knowledge.valid_types:
-        partners[subject_type].append(object_type)
-    object_types = sorted({object_type for _, object_type in knowledge.valid_types})
-    reachable = (
-        F.when(F.array_contains("semantic_types", key), F.lit(types)) for key, types in partners.items()
-    )
-    subjects = concepts.withColumn(
-        "partner_types", F.array_distinct(F.flatten(F.array_compact(F.array(*reachable))))
-    )
-
-    pairs = _in_role(sentences, subjects, "subject", sorted(partners), subject_if)
-    pairs = _in_role(pairs, concepts, "object", object_types, object_if)
-    disjoint = (F.col("subject_end") <= F.col("object_start")) | (
-        F.col("object_end") <= F.col("subject_start")
-    )
-    both_preferred = F.col("subject_preferred") & F.col("object_preferred")
-    return (
-        pairs.filter(disjoint)
-        .join(knowledge.known_pairs.withColumn("is_known", F.lit(True)), ["subject_id", "object_id"], "left")
-        .withColumn("is_known", F.col("is_known").isNotNull())
-        .withColumn(
-            "is_type_valid",
-            both_preferred & F.arrays_overlap("subject_partner_types", "object_semantic_types"),
+    def __init__(self, sentences: pa.RecordBatch, knowledge: Knowledge) -> None:
+        self.sentences = sentences
+        self.knowledge = knowledge
+        sentence, mentions = flatten(sentences["mentions"])
+        concept = look_up(mentions.field("concept_id"), knowledge.number, -1)
+        self.sentence, self.concept = sentence[concept >= 0], concept[concept >= 0]
+        self.columns = mentions.filter(concept >= 0)
+        self.start, self.end, self.preferred = (
+            to_numpy(self.columns.field(name)) for name in ("start", "end", "preferred")
         )
-    )
+
+    def heading_sets(self, indexing: Indexing) -> np.ndarray:
+        """A bit for each qualifier set under which the mention's article is indexed with its concept."""
+        pmids = pmid_numbers(self.sentences["doc_id"])[self.sentence]
+        return indexing.sets_of(pmids, self.knowledge.descriptor[self.concept])
+
+    def suit(self, role: str) -> Bools:
+        return self.preferred & self.knowledge.suits(role, self.concept)
+
+    def pairs(self, may_be_subject: Bools, may_be_object: Bools) -> "Pairs":
+        """Pairs whose spans are disjoint, in either order."""
+        subjects, objects = np.flatnonzero(may_be_subject), np.flatnonzero(may_be_object)
+        edges = np.searchsorted(self.sentence[objects], np.arange(len(self.sentences) + 1))
+        left, right = expand(edges[self.sentence[subjects]], edges[self.sentence[subjects] + 1])
+        subject, object_ = subjects[left], objects[right]
+        disjoint = (self.end[subject] <= self.start[object_]) | (self.end[object_] <= self.start[subject])
+        return Pairs(self, subject[disjoint], object_[disjoint])
 
 
-def _in_role(rows: DataFrame, concepts: DataFrame, role: str, types: list[str], test: Column) -> DataFrame:
-    suitable = F.array_intersect(F.array_sort("semantic_types"), F.lit(types))
-    described = concepts.withColumnRenamed("concept_id", "id").withColumns(
-        {"suits": F.size(suitable) > 0, "type": F.coalesce(F.get(suitable, 0), F.array_min("semantic_types"))}
-    )
-    described = described.toDF(*(f"{role}_{name}" for name in described.columns))
-    mentions = rows.select(
-        "*", F.inline("mentions").alias(*(f"{role}_{name}" for name in ("start", "end", "id", "preferred")))
-    )
-    return mentions.join(F.broadcast(described), f"{role}_id").filter(
-        (F.col(f"{role}_preferred") & F.col(f"{role}_suits")) | test
-    )
+@dataclass(frozen=True)
+class Pairs:
+    mentions: Mentions
+    subject: Ints
+    object: Ints
+
+    @cached_property
+    def is_type_valid(self) -> Bools:
+        """Both mentions are preferred, and the Semantic Network allows the relation between their types."""
+        mentions = self.mentions
+        valid = mentions.knowledge.is_type_valid(mentions.concept[self.subject], mentions.concept[self.object])
+        return valid & mentions.preferred[self.subject] & mentions.preferred[self.object]
+
+    def columns(self, wanted: Bools) -> dict[str, pa.Array]:
+        """Some of the pairs, under the names that they have in `examples`."""
+        mentions = self.mentions
+        rows = mentions.sentences.drop_columns("mentions").take(mentions.sentence[self.subject[wanted]])
+        columns = {"sentence" if name == "text" else name: rows[name] for name in rows.schema.names}
+        for role, at in zip(ROLES, (self.subject[wanted], self.object[wanted]), strict=True):
+            columns[f"{role}_id"] = mentions.columns.field("concept_id").take(at)
+            columns[f"{role}_start"] = pa.array(mentions.start[at])
+            columns[f"{role}_end"] = pa.array(mentions.end[at])
+            columns[f"{role}_type"] = mentions.knowledge.type_name(role, mentions.concept[at])
+        return columns

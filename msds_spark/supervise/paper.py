@@ -1,14 +1,11 @@
 """MSDS as published: Tran and Kavuluru (2019), sections 3.1 to 3.3."""
 
-from collections.abc import Mapping, Sequence
-from types import MappingProxyType
+from collections.abc import Sequence
 
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
-
-from msds_spark.supervise.headings import descriptors_by_role
-from msds_spark.supervise.pairs import mention_pairs
-from msds_spark.supervise.recipe import Knowledge
+from msds_spark.arrays import Bools
+from msds_spark.supervise.indexing import Indexing, QualifierSets
+from msds_spark.supervise.pairs import Mentions, Pairs
+from msds_spark.supervise.recipe import Rule
 
 SUBJECT_QUALIFIERS = frozenset({"therapeutic use", "administration & dosage"})
 OBJECT_QUALIFIERS = frozenset(
@@ -28,27 +25,16 @@ OBJECT_QUALIFIERS = frozenset(
 class Paper:
     name = "paper"
     # Prevention admits an article, but does not make a concept an object.
-    needed_qualifiers: Sequence[frozenset[str]] = (
-        SUBJECT_QUALIFIERS,
-        OBJECT_QUALIFIERS | {"prevention & control"},
-    )
-    needs_known_pairs = False
-    labels: Mapping[str, int | None] = MappingProxyType(
-        {"mesh_headings": 1, "known_pair": None, "type_valid_unknown": 0}
+    needed_qualifiers: QualifierSets = (SUBJECT_QUALIFIERS, OBJECT_QUALIFIERS | {"prevention & control"})
+    heading_qualifiers: QualifierSets = (SUBJECT_QUALIFIERS, OBJECT_QUALIFIERS)
+    rules: Sequence[Rule] = (
+        Rule("mesh_headings", 1),
+        Rule("known_pair", None, if_known=True),
+        Rule("type_valid_unknown", 0),
     )
 
-    def facts(self, articles: DataFrame, knowledge: Knowledge) -> DataFrame:
-        return descriptors_by_role(
-            articles, knowledge, {"subjects": SUBJECT_QUALIFIERS, "objects": OBJECT_QUALIFIERS}
-        )
-
-    def judge(self, sentences: DataFrame, knowledge: Knowledge) -> DataFrame:
-        is_subject = F.array_contains("subjects", F.col("subject_descriptor_id"))
-        is_object = F.array_contains("objects", F.col("object_descriptor_id"))
-        concepts = knowledge.concepts.select("concept_id", "descriptor_id", "semantic_types")
-        rule = (
-            F.when(is_subject & is_object, "mesh_headings")
-            .when(F.col("is_type_valid") & F.col("is_known"), "known_pair")
-            .when(F.col("is_type_valid"), "type_valid_unknown")
-        )
-        return mention_pairs(sentences, concepts, knowledge, is_subject, is_object).withColumn("rule", rule)
+    def judge(self, mentions: Mentions, indexing: Indexing) -> tuple[Pairs, Sequence[Bools]]:
+        sets = mentions.heading_sets(indexing)
+        is_subject, is_object = sets & 1 > 0, sets & 2 > 0
+        pairs = mentions.pairs(is_subject | mentions.suit("subject"), is_object | mentions.suit("object"))
+        return pairs, [is_subject[pairs.subject] & is_object[pairs.object], pairs.is_type_valid, pairs.is_type_valid]

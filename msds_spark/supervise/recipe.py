@@ -1,35 +1,30 @@
-"""What a recipe is, and what it may know."""
+"""What a recipe is."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
-from pyspark.sql import DataFrame
+from msds_spark.arrays import Bools
+from msds_spark.supervise.indexing import Indexing, QualifierSets
+from msds_spark.supervise.pairs import Mentions, Pairs
 
 
-@dataclass(frozen=True)
-class Knowledge:
-    """The knowledge tables, narrowed to one vocabulary and one relation."""
-
-    concepts: DataFrame
-    terms: DataFrame
-    valid_types: Sequence[tuple[str, str]]
-    known_pairs: DataFrame
-    """Each (`subject_id`, `object_id`) once."""
+class Rule(NamedTuple):
+    name: str
+    label: int | None
+    """None drops the pair."""
+    if_known: bool = False
+    """The rule holds only for known pairs. Those can be too many for a worker, so Spark joins them afterwards."""
 
 
 class Recipe(Protocol):
     name: str
-    needed_qualifiers: Sequence[frozenset[str]]
+    needed_qualifiers: QualifierSets
     """It reads the articles that have a MeSH qualifier from each of these sets."""
-    needs_known_pairs: bool
-    labels: Mapping[str, int | None]
-    """The label that each of its rules gives, or None for a rule that drops the pair."""
+    heading_qualifiers: QualifierSets
+    """The sets that `Mentions.heading_sets` tells it about."""
+    rules: Sequence[Rule]
+    """The first that holds for a pair settles it."""
 
-    def facts(self, articles: DataFrame, knowledge: Knowledge) -> DataFrame:
-        """A row for each of the articles: its `doc_id`, and whatever `judge` needs to know about it."""
-        ...
-
-    def judge(self, sentences: DataFrame, knowledge: Knowledge) -> DataFrame:
-        """Pairs of mentions from sentences that carry their article's facts, each with the `rule` that settles it."""
+    def judge(self, mentions: Mentions, indexing: Indexing) -> tuple[Pairs, Sequence[Bools]]:
+        """Pairs that include all the type-valid ones and, for each rule, the pairs that it holds for."""
         ...

@@ -31,9 +31,7 @@ class Mesh:
         for row in concepts.to_pylist():
             stored = row | {"terms": names[row["concept_id"]]}
             record = MeshRecord(*(stored[field] for field in MeshRecord._fields))
-            self._entries[record.concept_id] = Entry(
-                record, row["file"], record.semantic_types, row["types_file"]
-            )
+            self._entries[record.concept_id] = Entry(record, row["file"], record.semantic_types, row["types_file"])
 
     def add(self, file: str, records: Iterable[MeshRecord]) -> int:
         count = 0
@@ -42,9 +40,7 @@ class Mesh:
             entry = self._entries.setdefault(record.concept_id, Entry(record, file, [], None))
             if entry.record is not record and _release(file) >= _release(entry.file):
                 entry.record, entry.file = record, file
-            if record.semantic_types and (
-                not entry.types_file or _release(file) >= _release(entry.types_file)
-            ):
+            if record.semantic_types and (not entry.types_file or _release(file) >= _release(entry.types_file)):
                 entry.real_types, entry.types_file = sorted(set(record.semantic_types)), file
         return count
 
@@ -63,9 +59,7 @@ class Mesh:
 
     def _concept_rows(self) -> Iterator[tuple]:
         # A name that has changed between releases stays on as an entry term.
-        descriptors = [
-            entry.record for _, entry in sorted(self._entries.items()) if entry.record.tree_numbers
-        ]
+        descriptors = [entry.record for _, entry in sorted(self._entries.items()) if entry.record.tree_numbers]
         trees = {term: record.tree_numbers for record in descriptors for term in record.terms}
         trees |= {record.name: record.tree_numbers for record in descriptors}
 

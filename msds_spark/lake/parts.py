@@ -1,0 +1,85 @@
+"""Parquet files that workers write into a table's folder. No reader sees one until it is committed.
+
+Arrow writes columns several times faster than Spark, which would first take each batch apart into rows.
+"""
+
+import json
+import time
+import uuid
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from deltalake.transaction import AddAction
+
+from msds_spark.lake.folder import Folder
+from msds_spark.lake.pieces import Piece
+from msds_spark.lake.tables import Table
+
+ROW_GROUP_BYTES = 24 << 20
+
+
+@dataclass(frozen=True)
+class Parts:
+    """The files of one commit that is yet to be made. All their names start with `prefix`."""
+
+    table: Table
+    folder: Folder
+    prefix: str
+
+    def writer(self) -> "PartWriter":
+        return PartWriter(self)
+
+    def copy(self, piece: Piece) -> list[AddAction]:
+        writer = self.writer()
+        for batch in piece.batches():
+            writer.write(batch)
+        return writer.close()
+
+
+class PartWriter:
+    def __init__(self, parts: Parts) -> None:
+        self._schema = parts.table.schema
+        self._repeating = parts.table.repeating_columns()
+        self._files = parts.folder.files()
+        self._name = f"{parts.prefix}{uuid.uuid4().hex[:12]}.parquet"  # a task that is tried again gets a new one
+        self._file: pq.ParquetWriter | None = None
+        self._waiting: list[pa.RecordBatch] = []
+        self._waiting_bytes = 0
+
+    def write(self, batch: pa.RecordBatch) -> None:
+        if len(batch):
+            self._waiting.append(batch.select(self._schema.names).cast(self._schema))
+            self._waiting_bytes += batch.nbytes
+        if self._waiting_bytes >= ROW_GROUP_BYTES:
+            self._flush()
+
+    def close(self) -> list[AddAction]:
+        """What to commit: nothing, if there were no rows."""
+        self._flush()
+        if not self._file:
+            return []
+        self._file.close()
+        size = self._files.get_file_info(self._name).size
+        return [AddAction(self._name, size, {}, int(time.time() * 1000), True, _stats(self._file.writer.metadata))]
+
+    def _flush(self) -> None:
+        if self._waiting:
+            self._file = self._file or pq.ParquetWriter(
+                self._name,
+                self._schema,
+                filesystem=self._files,
+                use_dictionary=self._repeating,
+                write_statistics=self._schema.names[:1],
+                store_schema=False,
+            )
+            self._file.write_table(pa.Table.from_batches(self._waiting))
+            self._waiting, self._waiting_bytes = [], 0
+
+
+def _stats(file: pq.FileMetaData) -> str:
+    """Of the first column, which is the table's id."""
+    name = file.schema.column(0).name
+    groups = [file.row_group(group).column(0).statistics for group in range(file.num_row_groups)]
+    least, most = min(group.min for group in groups), max(group.max for group in groups)
+    return json.dumps({"numRecords": file.num_rows, "minValues": {name: least}, "maxValues": {name: most}})

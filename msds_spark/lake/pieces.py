@@ -1,0 +1,47 @@
+"""Pieces of a table that a worker reads straight into Arrow."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from msds_spark.arrays import Ints
+from msds_spark.lake.folder import Folder
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some rows of one of a table's files."""
+
+    folder: Folder
+    name: str
+    rows: range | Ints
+    """Row numbers, in rising order."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.name, int(self.rows[0])
+
+    def only(self, rows: range | Ints) -> "Piece":
+        return replace(self, rows=rows)
+
+    def split(self, most_rows: int) -> list["Piece"]:
+        count = -(-len(self) // most_rows)
+        return [self.only(self.rows[len(self) * at // count : len(self) * (at + 1) // count]) for at in range(count)]
+
+    def batches(self, columns: Sequence[str] | None = None, size: int = 2000) -> Iterator[pa.RecordBatch]:
+        rows = np.arange(self.rows.start, self.rows.stop) if isinstance(self.rows, range) else self.rows
+        with self.folder.files().open_input_file(self.name) as source:
+            file, start = pq.ParquetFile(source), 0
+            for group in range(file.num_row_groups):
+                count = file.metadata.row_group(group).num_rows
+                wanted = rows[np.searchsorted(rows, start) : np.searchsorted(rows, start + count)] - start
+                start += count
+                if len(wanted):
+                    table = file.read_row_group(group, columns, use_threads=False)
+                    yield from (table if len(wanted) == count else table.take(wanted)).to_batches(size)

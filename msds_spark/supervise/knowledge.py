@@ -1,0 +1,50 @@
+"""What a recipe may know about concepts, as arrays that every worker holds. Concepts go by their row numbers."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from msds_spark.arrays import Bools, Ints, to_numpy
+
+ROLES = ("subject", "object")
+
+
+class Knowledge:
+    def __init__(
+        self, concepts: pa.Table, valid_types: Collection[tuple[str, str]], in_known_pairs: dict[str, pa.Array]
+    ) -> None:
+        """`in_known_pairs` has, for each role, the ids that take it in some known pair."""
+        ids = concepts["concept_id"].combine_chunks()
+        self.number = {concept_id: number for number, concept_id in enumerate(ids.to_pylist())}
+        self.descriptor_id = concepts["descriptor_id"].combine_chunks().dictionary_encode()
+        self.descriptor: Ints = to_numpy(self.descriptor_id.indices.fill_null(-1)).astype(np.int64)
+        self.is_in_known_pair: dict[str, Bools] = {
+            role: to_numpy(pc.is_in(ids, in_known_pairs[role])) for role in ROLES
+        }
+
+        # Millions of concepts share a few hundred sets of types.
+        encoded = pc.binary_join(concepts["semantic_types"], " ").combine_chunks().dictionary_encode()
+        self._type_set = to_numpy(encoded.indices)
+        sets = [sorted(types.split()) for types in encoded.dictionary.to_pylist()]
+        self._valid = np.zeros((len(sets), len(sets)), bool)
+        for pair in valid_types:
+            self._valid |= np.outer(*([kind in types for types in sets] for kind in pair))
+        self._suits, self._type = {}, {}
+        for side, role in enumerate(ROLES):
+            wanted = {pair[side] for pair in valid_types}
+            self._suits[role] = np.array([not wanted.isdisjoint(types) for types in sets], bool)
+            best = [min(wanted.intersection(types) or types, default=None) for types in sets]
+            self._type[role] = pa.array(best, pa.string())
+
+    def suits(self, role: str, concept: Ints) -> Bools:
+        """Whether it has a semantic type that the relation allows in this role."""
+        return self._suits[role][self._type_set[concept]]
+
+    def is_type_valid(self, subject: Ints, object_: Ints) -> Bools:
+        """Whether the relation allows any type of the one with any type of the other."""
+        return self._valid[self._type_set[subject], self._type_set[object_]]
+
+    def type_name(self, role: str, concept: Ints) -> pa.Array:
+        return self._type[role].take(self._type_set[concept])
