@@ -36,34 +36,40 @@ class Section(BaseModel):
 
 
 class SparkConfig(Section):
-    master: str = Field("local[*]", description="Where Spark runs.")
-    partitions: PositiveInt | None = Field(None, description="Tasks per stage; by default, from the input's size.")
-    delta_jars: Paths = Field([], description="Delta Lake's JARs, or their folder, in place of a download.")
-    conf: dict[str, str] = Field({}, description="Any other Spark settings. They override ours.")
+    master: str = Field(default="local[*]", description="Where Spark runs.")
+    partitions: PositiveInt | None = Field(
+        default=None, description="Tasks per stage; by default, from the input's size."
+    )
+    delta_jars: Paths = Field(default=[], description="Delta Lake's JARs, or their folder, in place of a download.")
+    conf: dict[str, str] = Field(default={}, description="Any other Spark settings. They override ours.")
 
 
 class ExportConfig(Section):
-    size: PositiveInt | None = Field(None, description="How many examples to draw; by default, all.")
+    size: PositiveInt | None = Field(default=None, description="How many examples to draw; by default, all.")
     ratio: Annotated[str, Field(pattern=r"^[1-9]\d*:[1-9]\d*$")] | None = Field(
-        None, description='Positives to negatives, such as `"1:2"`; by default, as they come.'
+        default=None, description='Positives to negatives, such as `"1:2"`; by default, as they come.'
     )
-    seed: int = Field(0, description="Decides the order in which articles are drawn.")
+    seed: int = Field(default=0, description="Decides the order in which articles are drawn.")
 
 
 class Config(Section):
-    lake: str = Field("lake", min_length=1, description="The folder or URI that holds the tables.")
+    lake: str = Field(default="lake", min_length=1, description="The folder or URI that holds the tables.")
 
-    medline: Paths = Field([], description="PubMed XML or MEDLINE text.")
-    mesh: Paths = Field([], description="MeSH descriptors and supplementary concepts.")
-    semnet: Paths = Field([], description="The Semantic Network's folder.")
-    pairs: Paths = Field([], description="Known pairs, as CSV or TSV.")
-    only_needed: bool = Field(False, description="Load only the articles that the recipe reads.")
-    skip_damaged: bool = Field(False, description="Keep the start of a damaged PubMed file, and go on.")
+    medline: Paths = Field(default=[], description="PubMed XML or MEDLINE text.")
+    mesh: Paths = Field(default=[], description="MeSH descriptors and supplementary concepts.")
+    semnet: Paths = Field(default=[], description="The Semantic Network's folder.")
+    pairs: Paths = Field(default=[], description="Known pairs, as CSV or TSV.")
+    only_needed: bool = Field(default=False, description="Load only the articles that the recipe reads.")
+    skip_damaged: bool = Field(default=False, description="Keep the start of a damaged PubMed file, and go on.")
 
-    annotator: Literal["builtin"] | None = Field(None, description="By default, the one that the lake has used.")
-    scope: Literal["recipe", "all"] = Field("recipe", description="Which articles to annotate.")
-    recipe: str | None = Field(None, description="The labelling recipe; `extract` uses `paper` by default.")
-    relation: Literal["treats", "prevents", "causes", "diagnoses"] = Field("treats", description="What to label.")
+    annotator: Literal["builtin"] | None = Field(
+        default=None, description="By default, the one that the lake has used."
+    )
+    scope: Literal["recipe", "all"] = Field(default="recipe", description="Which articles to annotate.")
+    recipe: str | None = Field(default=None, description="The labelling recipe; `extract` uses `paper` by default.")
+    relation: Literal["treats", "prevents", "causes", "diagnoses"] = Field(
+        default="treats", description="What to label."
+    )
 
     spark: SparkConfig = SparkConfig()
     export: ExportConfig = ExportConfig()

@@ -4,36 +4,10 @@ import re
 
 # A full stop after one of these never ends a sentence.
 NEVER_FINAL = frozenset(
-    [
-        "a.k.a",
-        "approx",
-        "b.w",
-        "ca",
-        "cf",
-        "dr",
-        "drs",
-        "e.g",
-        "eg",
-        "fig",
-        "figs",
-        "i.e",
-        "ie",
-        "mr",
-        "mrs",
-        "prof",
-        "ref",
-        "refs",
-        "resp",
-        "st",
-        "subsp",
-        "var",
-        "viz",
-        "vol",
-        "vs",
-    ]
+    "a.k.a approx ca cf dr drs e.g eg fig figs i.e ie mr mrs prof ref refs st subsp var viz vol vs".split()
 )
 # After these it ends one only if a common opening word follows: 'given i.v. The dose' but 'given i.v. GTN'.
-SELDOM_FINAL = frozenset(["al", "co", "corp", "etc", "inc", "jr", "ltd", "no", "nos", "sp", "spp", "v", "wt"])
+SELDOM_FINAL = frozenset("al co corp etc inc jr ltd no nos resp sp spp v wt".split())
 DOTTED = re.compile(r"(?:[a-z]\.)+[a-z]")
 OPENING_WORDS = re.compile(
     r"(?:A|After|All|An|As|At|Both|By|For|Here|However|In|It|Its|No|Of|On|Our|Patients|The|There|These|They"
@@ -52,6 +26,8 @@ LABEL = re.compile(rf"(?:{CAPITAL_LABEL}|{TYPED_LABEL})(?:\s+|$)")
 
 # The next sentence opens with a capital, a digit or a name such as 'p53', 'mRNA' or 'beta-Blockers'.
 BOUNDARY = re.compile(r"""[.?!]["'”’)\]]*(\s+)(?=["'“‘(\[]?(?:[A-Z0-9À-ÞΑ-Ωα-ω]|[a-z]{1,5}-?[A-Z]|p\d))""")
+# A section need not end with a full stop: 'DESIGN: Cohort study SETTING: A ward'.
+LATER_LABEL = re.compile(rf" (?<=[a-z)] )(?=(?:[A-Z]+ )*(?:{_SECTION_WORDS}))(?={CAPITAL_LABEL} )")
 TRANSLATED_TITLE = re.compile(r"\[(.*?)(?: ?\((?:author's )?transl\))?\.?\]\.?")
 
 
@@ -66,10 +42,11 @@ def split_abstract(abstract: str) -> list[str]:
     """Section labels are left out."""
     sentences = []
     for sentence in _split(abstract):
-        while ":" in sentence[:90] and (label := LABEL.match(sentence)):
-            sentence = sentence[label.end() :]
-        if sentence:
-            sentences.append(sentence)
+        for section in LATER_LABEL.split(sentence) if ": " in sentence else (sentence,):
+            while ":" in section and (label := LABEL.match(section)):
+                section = section[label.end() :]
+            if section:
+                sentences.append(section)
     return sentences
 
 

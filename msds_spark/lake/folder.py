@@ -21,7 +21,10 @@ class Folder:
     @staticmethod
     def at(location: str) -> "Folder":
         location = location.removeprefix("file://")
-        return Folder(location.rstrip("/") if "://" in location else str(Path(location).expanduser().resolve()))
+        root = location.rstrip("/") if "://" in location else str(Path(location).expanduser().resolve())
+        if set(root) & set("[]|"):
+            raise UserError(f"{root}: the deltalake library cannot open a path with [, ] or |; choose another --lake")
+        return Folder(root)
 
     def __truediv__(self, name: str) -> "Folder":
         return Folder(f"{self.root}/{name}")

@@ -33,7 +33,7 @@ class Frames:
         return self._spark.read.format("delta").load((self._lake.folder / table.name).uri)
 
     def read_parts(self, table: Table, names: Iterable[str]) -> DataFrame:
-        """Some of a table's files, committed or not. Each row also has its file's name in `part`, and its `row` there."""
+        """Some of a table's files, committed or not. Each row also has its file, `part`, and its `row` there."""
         files = [(self._lake.folder / table.name / name).uri for name in names]
         rows = self._spark.read.schema(spark_schema(table)).option("__globPaths__", False).parquet(*files)
         return rows.select("*", F.col("_metadata.file_name").alias("part"), F.col("_metadata.row_index").alias("row"))

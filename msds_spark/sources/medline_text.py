@@ -20,7 +20,7 @@ def read_medline_text(path: Path) -> Iterator[Citation]:
 
 def _records(path: Path) -> Iterator[Fields]:
     record: Fields = []
-    has_pmid = after_blank = False
+    after_blank = False
     line = "\n"
     with open_text(path) as lines:
         for number, line in enumerate(lines, start=1):
@@ -29,13 +29,9 @@ def _records(path: Path) -> Iterator[Fields]:
                 after_blank = True
                 continue
             if field := FIELD.match(text):
-                # PubMed Central's exports put the PMC id before the PMID.
-                if (has_pmid and (field[1] == "PMID" or (field[1] == "PMC" and after_blank))) or (
-                    after_blank and field[1] in ("OWN", "TI") and any(tag == field[1] for tag, _ in record)
-                ):
+                if _opens_record(field[1], record, after_blank):
                     yield record
-                    record, has_pmid = [], False
-                has_pmid |= field[1] == "PMID"
+                    record = []
                 record.append((field[1], [text[field.end() :]]))
             elif record and text[0].isspace():
                 record[-1][1].append(text.lstrip())
@@ -46,6 +42,13 @@ def _records(path: Path) -> Iterator[Fields]:
     if not line.endswith("\n") and not any(tag in ("SO", "EDAT") for tag, _ in record):
         raise UserError(f"{path}: the file is truncated: it stops in the middle of line {number}")
     yield record
+
+
+def _opens_record(tag: str, record: Fields, after_blank: bool) -> bool:
+    """A PMID opens one, except in PubMed Central's exports, where it follows the PMC id or is missing."""
+    if tag == "PMID":
+        return bool(record) and [earlier for earlier, _ in record] != ["PMC"]
+    return after_blank and tag in ("PMC", "OWN") and len(record) > 1
 
 
 def _citation(record: Fields) -> Citation:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msds_spark.errors import UserError
 from msds_spark.lake.tables import Reject
@@ -53,7 +53,7 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     with open_text(path, errors="replace") as text:
         skipped, delimiter, columns = _find_header(path, text)
         # Tab-separated files often hold bare quotes, which must not swallow the lines after them.
-        quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
+        quoting: Literal[0, 3] = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
         rows = csv.reader(text, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
         try:
             for row in rows:

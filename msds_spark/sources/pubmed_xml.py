@@ -5,6 +5,7 @@ from pathlib import Path
 
 from lxml import etree
 
+from msds_spark.errors import UserError
 from msds_spark.sources.citation import (
     Citation,
     Deletion,
@@ -29,8 +30,10 @@ def read_pubmed_xml(path: Path) -> Iterator[Citation | Deletion]:
     for record in read_records(path, SETS, RECORDS, "PubMed XML"):
         if record.tag in DELETIONS:
             yield from (Deletion(*_pmid(pmid)) for pmid in record.iter("PMID"))
-        else:
+        elif record.tag in RECORDS:
             yield _citation(record)
+        else:
+            raise UserError(f"{path}: this is not PubMed XML, or records a failed request: it has <{record.tag}>")
 
 
 def _citation(record: Element) -> Citation:

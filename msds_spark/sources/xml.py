@@ -3,16 +3,17 @@
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 from lxml import etree
 
 from msds_spark.errors import UserError
 from msds_spark.sources.files import open_bytes
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 CHUNK_BYTES = 1 << 15
+LONGEST_PROLOG = 1024
 DECLARATION = re.compile(rb"(?:\xef\xbb\xbf)?\s*(<\?xml\s[^>]*>)?")
 PROLOG = re.compile(rb"<(?:\?xml\s|!DOCTYPE\s)[^>]*>")
 
@@ -72,14 +73,14 @@ def _wrapped_chunks(stream: BinaryIO, path: Path) -> Iterator[bytes]:
             raise UserError(f"{path}: its DOCTYPE declares entities or rules of its own, which are never read")
         return b"\n" * prolog[0].count(b"\n")  # line numbers in errors stay true
 
-    rest = stream.read(1024)
+    rest = stream.read(LONGEST_PROLOG)
     start = DECLARATION.match(rest)
     assert start
     yield (start[1] or b"") + b"<file><?start?>"  # the first declaration stays, since it names the encoding
     rest = rest[start.end() :]
     while block := stream.read(CHUNK_BYTES):
-        cut = block.rfind(b">") + 1 or len(block)  # between tags, so that no prolog is cut in two
-        chunk = rest + block[:cut]
+        chunk = rest + block
+        cut = chunk.rfind(b"<", -LONGEST_PROLOG)  # so that no prolog is cut in two
+        chunk, rest = (chunk[:cut], chunk[cut:]) if cut >= 0 else (chunk, b"")
         yield PROLOG.sub(blank, chunk) if b"?" in chunk or b"!" in chunk else chunk
-        rest = block[cut:]
     yield PROLOG.sub(blank, rest)

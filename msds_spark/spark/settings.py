@@ -16,7 +16,7 @@ SQL_SETTINGS = {
     "spark.sql.maxConcurrentOutputFileWriters": "16",
     "spark.sql.autoBroadcastJoinThreshold": "32m",
     # Parsing XML allocates and frees small blocks by the million. A larger cache of them saves a fifth of the time.
-    "spark.executorEnv.GLIBC_TUNABLES": "glibc.malloc.tcache_count=65535:glibc.malloc.trim_threshold=134217728"
+    "spark.executorEnv.GLIBC_TUNABLES": "glibc.malloc.tcache_count=4000:glibc.malloc.trim_threshold=134217728"
     ":glibc.malloc.mmap_threshold=33554432",
     "spark.ui.showConsoleProgress": "false",
     "spark.python.sql.dataFrameDebugging.enabled": "false",

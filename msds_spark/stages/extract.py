@@ -21,13 +21,13 @@ from msds_spark.lake.tables import (
     SENTENCES,
     TERMS,
 )
-from msds_spark.sources.ids import ID_PATTERNS
 from msds_spark.spark.tasks import Tally, map_tasks
 from msds_spark.stages.job import Job, Run
 from msds_spark.supervise import labelling, recipe_for
 from msds_spark.supervise.indexing import Indexing, descriptor_numbers, has_qualifiers
 from msds_spark.supervise.knowledge import ROLES, Knowledge
 from msds_spark.supervise.recipe import Recipe
+from msds_spark.vocabulary.namespaces import check_namespace
 
 
 def check_knowledge(job: Job) -> None:
@@ -38,11 +38,7 @@ def check_knowledge(job: Job) -> None:
     if not lake.dataset(SEMNET, relation=relation).count_rows():
         raise UserError(f"{lake.root}: its Semantic Network has no types for {relation}; load the whole of it")
     pairs = lake.read(KNOWN_PAIRS, relation=relation)
-    for role in ROLES:
-        if foreign := pairs.filter(~pc.match_substring_regex(pc.field(f"{role}_id"), f"^{ID_PATTERNS['mesh']}$")):
-            raise UserError(
-                f"{foreign['file'][0]}: these known pairs use CUIs, which match nothing in a lake of MeSH ids"
-            )
+    check_namespace(pairs)
     if not pairs and any(rule.if_known and rule.label for rule in recipe_for(job.config.recipe, relation).rules):
         raise UserError(f"{lake.root}: this lake has no known pairs of {relation}; run `msds load pairs FILE` first")
 

@@ -10,6 +10,7 @@ from msds_spark.sources.semnet import read_semnet
 from msds_spark.stages.job import Job
 from msds_spark.supervise import RELATIONS
 from msds_spark.vocabulary.mesh import Mesh
+from msds_spark.vocabulary.namespaces import check_namespace
 
 
 def load_mesh(job: Job, paths: Sequence[str]) -> None:
@@ -40,6 +41,8 @@ def load_pairs(job: Job, paths: Sequence[str]) -> None:
         files = [pairs.read_pairs(path, RELATIONS, job.config.relation) for path in find_files(paths, pairs.SUFFIXES)]
         known = [pair for found, _ in files for pair in found]
         rejects = [reject for _, found in files for reject in found]
+        if job.lake.has(CONCEPTS):
+            check_namespace(KNOWN_PAIRS.arrow(known))
         job.lake.add_missing(REJECTS, rejects)
         job.lake.add_missing(KNOWN_PAIRS, known)
         run.counts = {"known_pairs": len(known), "rejected": len(rejects)}

@@ -13,7 +13,7 @@ from msds_spark.stages.load_knowledge import load_mesh, load_pairs, load_semnet
 from msds_spark.stages.load_medline import load_medline
 
 # The quick ones come first: a mistake in them shows at once, and Spark starts meanwhile.
-LOADERS = {"semnet": load_semnet, "pairs": load_pairs, "mesh": load_mesh, "medline": load_medline}
+LOADERS = {"semnet": load_semnet, "mesh": load_mesh, "pairs": load_pairs, "medline": load_medline}
 
 
 def run_stages(config: Config, spark: Callable[[], SparkSession], until: str = "extract") -> list[Run]:

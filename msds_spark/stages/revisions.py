@@ -13,8 +13,8 @@ def superseded(records: DataFrame, is_new: Column) -> DataFrame:
     rivals = records.join(contested, "doc_id", "semi")
     rivals = rivals.withColumn("is_offered", F.max(is_new).over(Window.partitionBy("doc_id", "digest")))
     # A file that was edited and loaded again ties with itself. New content wins; the same content stays put.
-    ties = [F.col("reason").isNull(), "is_offered", "digest", ~is_new, "part", "row"]
-    order = Window.partitionBy("doc_id").orderBy(*map(F.desc, [*_recency(), *ties]))
+    ties: list[Column | str] = [F.col("reason").isNull(), "is_offered", "digest", ~is_new, "part", "row"]
+    order = Window.partitionBy("doc_id").orderBy(*map(F.desc, _recency()), *map(F.desc, ties))
     return rivals.withColumn("place", F.row_number().over(order)).filter(F.col("place") > 1).select(*KEYS)
 
 

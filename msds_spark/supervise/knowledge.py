@@ -30,7 +30,8 @@ class Knowledge:
         sets = [sorted(types.split()) for types in encoded.dictionary.to_pylist()]
         self._valid = np.zeros((len(sets), len(sets)), bool)
         for pair in valid_types:
-            self._valid |= np.outer(*([kind in types for types in sets] for kind in pair))
+            subjects, objects = ([kind in types for types in sets] for kind in pair)
+            self._valid |= np.outer(subjects, objects)
         self._suits, self._type = {}, {}
         for side, role in enumerate(ROLES):
             wanted = {pair[side] for pair in valid_types}

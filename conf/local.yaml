@@ -1,0 +1,4 @@
+# One machine, all its cores. These are the defaults.
+lake: lake
+spark:
+  master: local[*]

@@ -1,0 +1,76 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from msds_spark.commands import SAMPLE
+from msds_spark.config import load_config
+from msds_spark.lake.reader import LakeReader
+from msds_spark.spark.session import start_spark
+from msds_spark.stages.pipeline import run_stages
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+DATA = Path(__file__).parents[2] / "shared" / "data"
+SAMPLE_KNOWLEDGE = {"mesh": SAMPLE / "mesh.bin", "semnet": SAMPLE / "semnet", "pairs": SAMPLE / "pairs.csv"}
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        pytest.skip("the public data sets are not in ../shared/data")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def spark():
+    return start_spark(load_config(overrides={"spark.master": "local[2]"}).spark)
+
+
+class Msds:
+    """Runs stages on one lake, in the tests' shared Spark session."""
+
+    def __init__(self, spark, root):
+        self.spark, self.root = spark, root
+
+    def __call__(self, until="extract", **settings):
+        settings = {key.replace("__", "."): _as_text(value) for key, value in settings.items()}
+        runs = run_stages(load_config(overrides={"lake": str(self.root), **settings}), lambda: self.spark, until)
+        return runs[-1].counts
+
+    def load(self, **settings):
+        return self("load", **settings)
+
+    @property
+    def lake(self):
+        return LakeReader(str(self.root))
+
+    def rows(self, table, **equal):
+        return sorted(self.lake.read(table, **equal).to_pylist(), key=repr)
+
+
+def _as_text(value):
+    if isinstance(value, list):
+        return [str(item) for item in value]
+    return str(value) if isinstance(value, Path) else value
+
+
+@pytest.fixture(scope="session")
+def new_lake(spark, tmp_path_factory):
+    return lambda name="lake": Msds(spark, tmp_path_factory.mktemp("msds") / name)
+
+
+@pytest.fixture
+def msds(new_lake):
+    return new_lake()
+
+
+@pytest.fixture(scope="session")
+def sample_lake(new_lake):
+    """For reading only. Its name has the characters that trouble URIs, globs and SQL."""
+    msds = new_lake("my lake's {é} #1")
+    msds.counts = msds(medline=SAMPLE / "citations.nbib", **SAMPLE_KNOWLEDGE)
+    return msds
