@@ -1,5 +1,6 @@
 import pytest
 from conftest import SAMPLE_KNOWLEDGE
+from delta import DeltaTable as SparkDeltaTable
 from deltalake import DeltaTable
 from invented import write
 
@@ -21,7 +22,8 @@ def test_runs_and_commits_record_their_inputs(sample_lake):
     (run,) = sample_lake.rows(RUNS, stage="extract paper treats")
     assert dict(run["inputs"])["sentences"] == 0
     assert dict(run["counts"]) == sample_lake.counts
-    assert '"sentences": 0' in next(iter(sample_lake.lake.delta(EXAMPLES).history()))["userMetadata"]
+    history = SparkDeltaTable.forPath(sample_lake.spark, str(sample_lake.root / "examples")).history()
+    assert '"sentences": 0' in history.first()["userMetadata"]
 
 
 def test_a_second_writer_is_turned_away(msds):

@@ -22,6 +22,10 @@ def test_boundaries(sentences):
     assert split_abstract(" ".join(sentences)) == sentences
 
 
+def test_spaces_lost_and_added_in_typesetting():
+    assert split_abstract("It was monomers.These differ at P = 0. 013 too.") == ["It was monomers.", "These differ at P = 0. 013 too."]
+
+
 def test_labels_are_left_out_and_end_a_sentence():
     text = "AIM: To test it. DESIGN, SETTING, AND PARTICIPANTS: A trial in the U.S. Results: None."
     assert split_abstract(text) == ["To test it.", "A trial in the U.S.", "None."]

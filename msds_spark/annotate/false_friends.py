@@ -16,6 +16,7 @@ TOO_GENERAL = """
 EVERYDAY_WORDS = """
     will who can may mine same past strain emergency emergencies retinal fit control advantage today
     counter perform monitor balance basis spectrum maintain arrest impact precede prevail
+    pilot biologic methyl ethyl
 """
 _STOP_TERM = rf"^(?i:{'|'.join((TOO_GENERAL + EVERYDAY_WORDS).split())})s?$|^\PL*\pL?\PL?$"
 

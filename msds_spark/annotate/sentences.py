@@ -24,8 +24,10 @@ CAPITAL_LABEL = rf"(?=[A-Z ,&/()'’-]{{6}}|{_SECTION_WORDS}|GOAL|TRIAL)[A-Z][A-
 TYPED_LABEL = rf"(?=[A-Z])(?i:(?:\w+ (?:and |& )?){{0,2}}(?:{_SECTION_WORDS})\w{{0,3}}(?: (?:and|&) \w+)?) ?:"
 LABEL = re.compile(rf"(?:{CAPITAL_LABEL}|{TYPED_LABEL})(?:\s+|$)")
 
-# The next sentence opens with a capital, a digit or a name such as 'p53', 'mRNA' or 'beta-Blockers'.
-BOUNDARY = re.compile(r"""[.?!]["'”’)\]]*(\s+)(?=["'“‘(\[]?(?:[A-Z0-9À-ÞΑ-Ωα-ω]|[a-z]{1,5}-?[A-Z]|p\d))""")
+# The next sentence opens with a capital, a number or a name such as 'p53', 'mRNA' or 'beta-Blockers'.
+_OPENING = r"""["'“‘(\[]?(?:[A-Z1-9À-ÞΑ-Ωα-ω]|0\.|[a-z]{1,5}-?[A-Z]|p\d)"""
+_LOST_SPACE = r"(?<=[a-z]{4}\.)(?=[A-Z][a-z]+ [a-z])"  # 'monomers.These findings'
+BOUNDARY = re.compile(rf"""[.?!]["'”’)\]]*(\s+(?={_OPENING})|{_LOST_SPACE})""")
 # A section need not end with a full stop: 'DESIGN: Cohort study SETTING: A ward'.
 LATER_LABEL = re.compile(rf" (?<=[a-z)] )(?=(?:[A-Z]+ )*(?:{_SECTION_WORDS}))(?={CAPITAL_LABEL} )")
 TRANSLATED_TITLE = re.compile(r"\[(.*?)(?: ?\((?:author's )?transl\))?\.?\]\.?")
