@@ -10,13 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from mmlite import MetaMapLite
-from mmlite.config import Settings
-from mmlite.index.build import build_index
 from peer import SpacyTagger
 
 from msds_spark.annotate.builtin import BuiltinAnnotator
 from msds_spark.annotate.documents import annotate_documents
+from msds_spark.annotate.metamaplite import MetaMapLite, build_index
+from msds_spark.annotate.protocol import Annotator
 from msds_spark.annotate.sentences import split_abstract, split_title
 from msds_spark.lake.tables import CONCEPTS, TERMS
 from msds_spark.sources.citation import Citation
@@ -58,8 +57,7 @@ def read_pubtator(path: Path) -> tuple[dict[str, list[str]], set[Mention]]:
     return documents, gold
 
 
-def builtin_mentions(terms: pa.Table, documents: dict[str, list[str]]) -> Iterator[Mention]:
-    annotator = BuiltinAnnotator(terms)
+def preferred_mentions(annotator: Annotator, documents: dict[str, list[str]]) -> Iterator[Mention]:
     for pmid, (title, abstract) in documents.items():
         sentences, origins, at = split_title(title) + split_abstract(abstract), [], 0
         for sentence in sentences:
@@ -72,33 +70,14 @@ def builtin_mentions(terms: pa.Table, documents: dict[str, list[str]]) -> Iterat
             )
 
 
-def mmlite_mentions(terms: pa.Table, documents: dict[str, list[str]]) -> Iterator[Mention]:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        with (folder / "MRCONSO.RRF").open("w") as atoms, (folder / "MRSTY.RRF").open("w") as types:
-            for at, row in enumerate(terms.to_pylist()):
-                ui, status, term = row["concept_id"], "P" if row["preferred"] else "S", row["term"].replace("|", " ")
-                atoms.write(f"{ui}|ENG|{status}|L{at}|PF|S{at}|Y|A{at}|||{ui}|MSH|MH|{ui}|{term}|0|N||\n")
-                if row["preferred"]:
-                    types.write(f"{ui}|T047||Disease or Syndrome|||\n")
-        build_index(folder / "MRCONSO.RRF", folder / "MRSTY.RRF", folder / "index")
-        with MetaMapLite(Settings(index_directory=folder / "index", enable_postagging=False)) as tagger:
-            for pmid, texts in documents.items():
-                for entity in tagger.process_text(" ".join(texts)):
-                    # Like ours, it gets one answer a span, and descriptors come first.
-                    best = min((match.cui for match in entity.evs), key=lambda ui: (ui[0] != "D", ui))
-                    yield pmid, entity.start, entity.start + entity.length, best
-
-
 def accuracy(args: argparse.Namespace) -> None:
     mesh = load(args.mesh)
     terms, scored = mesh.terms(), scored_concepts(mesh.concepts().to_pylist())
     documents, gold = read_pubtator(args.bc5cdr)
-    for name, mentions in (
-        ("builtin", builtin_mentions(terms, documents)),
-        ("mmlite", mmlite_mentions(terms, documents)),
-    ):
-        found = {mention for mention in mentions if mention[3] in scored}
+    folder = tempfile.TemporaryDirectory()
+    index = str(build_index(terms, Path(folder.name)))
+    for name, annotator in ("builtin", BuiltinAnnotator(terms)), ("mmlite", MetaMapLite(lambda: index)):
+        found = {mention for mention in preferred_mentions(annotator, documents) if mention[3] in scored}
         right = 100 * len(found & gold)
         f1 = 2 * right / (len(found) + len(gold))
         print(f"{name:8} P {right / len(found):.1f}  R {right / len(gold):.1f}  F1 {f1:.1f}")
@@ -107,7 +86,7 @@ def accuracy(args: argparse.Namespace) -> None:
 def speed(args: argparse.Namespace) -> None:
     records = (record for path in args.pubmed for record in read_pubmed(path))
     citations = list({r.doc_id: r for r in records if isinstance(r, Citation) and r.abstract}.values())
-    documents = pa.table({"title": [c.title for c in citations], "text": [c.abstract for c in citations]})
+    documents = pa.table({"title": [c.title for c in citations], "abstract": [c.abstract for c in citations]})
     ours, theirs = BuiltinAnnotator(load([args.mesh]).terms()), SpacyTagger(args.mesh)
 
     start = time.perf_counter()

@@ -10,7 +10,7 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
 
-def expand(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
+def expand(start: NDArray[np.integer], stop: NDArray[np.integer]) -> tuple[Ints, Ints]:
     """Each number in the ranges `start[i]:stop[i]`, as (i, number)."""
     sizes = stop - start
     owner = np.repeat(np.arange(len(sizes)), sizes)

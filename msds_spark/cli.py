@@ -1,6 +1,7 @@
 """The `msds` command. It imports a stage only to run it, so that `--help` answers at once."""
 
 import argparse
+import re
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from msds_spark.errors import UserError
 
 PATHS: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "PATH"}
+NAMES: dict[str, Any] = {"type": lambda names: names.split(","), "metavar": "A,B"}
 SWITCH: dict[str, Any] = {"action": "store_true"}
 # An option's `dest` is its key in the config.
 OPTIONS: dict[str, dict[str, Any]] = {
@@ -16,9 +18,24 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--mesh": PATHS | {"help": "MeSH descriptors and supplementary concepts, XML or ASCII"},
     "--semnet": PATHS | {"metavar": "DIR", "help": "the Semantic Network's folder"},
     "--pairs": PATHS | {"metavar": "FILE", "help": "known pairs: CSV or TSV with subject, relation and object"},
+    "--umls": PATHS | {"help": "MRCONSO, MRSTY and MRCUI, or their folder"},
+    "--semmeddb": PATHS | {"help": "SemMedDB's PREDICATION table, as CSV or a MySQL dump"},
+    "--notes": PATHS | {"help": "MIMIC's CSV files of notes, or text files"},
+    "--sources": NAMES | {"dest": "umls_filter.sources", "help": "keep UMLS's names from these sources only"},
+    "--languages": NAMES | {"dest": "umls_filter.languages", "help": "keep UMLS's names in these (default: ENG)"},
+    "--suppressed": SWITCH | {"dest": "umls_filter.suppressed", "help": "keep UMLS's suppressed names too"},
+    "--metamap": {
+        "dest": "metamap.binary",
+        "metavar": "PATH",
+        "help": "MetaMap's launcher; its other settings go in -c FILE",
+    },
+    "--clinical": SWITCH | {"help": "use the clinical tables"},
+    "--match": {"dest": "align.match", "choices": ["surface", "concept"], "help": "default: surface"},
+    "--text": {"dest": "align.text", "choices": ["all", "medline", "notes"], "help": "what to align to (default: all)"},
+    "--cap": {"dest": "align.cap", "metavar": "N", "help": "the most sentences for one triplet (default: 100)"},
     "--only-needed": SWITCH | {"help": "load only the articles that the recipe reads"},
     "--skip-damaged": SWITCH | {"help": "keep the start of a damaged PubMed file, and go on"},
-    "--annotator": {"choices": ["builtin"], "help": "what finds the concepts"},
+    "--annotator": {"choices": ["builtin", "metamap", "metamaplite"], "help": "default: the one last used, or builtin"},
     "--scope": {
         "choices": ["recipe", "all"],
         "help": "which articles to annotate (default: those the recipe reads)",
@@ -36,25 +53,22 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "help": "Delta Lake's JARs, in place of a download",
     },
 }
-KINDS = ("medline", "mesh", "semnet", "pairs")
-SLICE, SPARK, LOADING = (
-    "--recipe --relation",
-    "--master --partitions --delta-jars",
-    "--only-needed --skip-damaged",
-)
+KINDS = ("medline", "notes", "mesh", "umls", "semnet", "semmeddb", "pairs")
+SLICE = "--recipe --relation"
+SPARK = "--master --partitions --delta-jars"
+LOADING = "--only-needed --skip-damaged --sources --languages --suppressed"
+ANNOTATING = "--annotator --metamap --scope"
 COMMANDS = {
     "demo": ("run the bundled sample, from files to examples", SPARK),
     "run": (
         "load, annotate and extract in one Spark application",
-        f"{' '.join(f'--{kind}' for kind in KINDS)} {SLICE} --annotator --scope {LOADING} {SPARK}",
+        f"{' '.join(f'--{kind}' for kind in KINDS)} {SLICE} {ANNOTATING} {LOADING} {SPARK}",
     ),
-    "load": ("add files to the lake", f"{LOADING} {SLICE} {SPARK}"),
-    "annotate": (
-        "split articles into sentences and find their concepts",
-        f"--annotator --scope {SLICE} {SPARK}",
-    ),
+    "load": ("add files to the lake", f"{LOADING} --clinical {SLICE} {SPARK}"),
+    "annotate": ("split articles and notes into sentences, and find their concepts", f"{ANNOTATING} {SLICE} {SPARK}"),
     "extract": ("label pairs of concepts by a recipe", f"{SLICE} {SPARK}"),
-    "export": ("write examples to a file", f"{SLICE} --size --ratio --seed"),
+    "align": ("find a labelled set's pairs in raw text", f"--match --text --cap {SPARK}"),
+    "export": ("write examples to a file", f"{SLICE} --clinical --size --ratio --seed"),
     "status": ("show what a lake holds", ""),
 }
 
@@ -70,13 +84,22 @@ def build_parser() -> argparse.ArgumentParser:
         )
         for option in ("--lake", *options.split()):
             command.add_argument(option, **OPTIONS[option])
-    commands.choices["load"].add_argument("kind", choices=KINDS)
-    commands.choices["load"].add_argument(
-        "paths", nargs="+", metavar="PATH", help="a file, folder or glob, gzipped or not"
-    )
-    commands.choices["export"].add_argument("--format", choices=["parquet", "opennre", "csv"], required=True)
-    commands.choices["export"].add_argument("--out", metavar="PATH", required=True)
+    load, align, export = (commands.choices[name].add_argument for name in ("load", "align", "export"))
+    load("kind", choices=[*KINDS, "labeled"])
+    load("paths", nargs="+", metavar="PATH", help="a file, folder or glob, gzipped or not")
+    load("--name", type=_plain_word, help="of a labelled set")
+    load("--format", choices=["crowdtruth", "i2b2", "chemprot", "opennre"], help="of a labelled set")
+    align("--labeled", metavar="NAME", type=_plain_word, required=True, help="the set whose training split to use")
+    align("--seed", dest="align.seed", metavar="N", help="of the choice under the cap (default: 0)")
+    export("--format", choices=["parquet", "opennre", "csv"], required=True)
+    export("--out", metavar="PATH", required=True)
     return parser
+
+
+def _plain_word(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*", name, re.ASCII):
+        raise argparse.ArgumentTypeError("use only letters, digits and . _ -")
+    return name
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

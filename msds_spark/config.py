@@ -11,6 +11,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PositiveFloat,
     PositiveInt,
     ValidationError,
     model_validator,
@@ -19,7 +20,8 @@ from pydantic import (
 from msds_spark.errors import UserError
 from msds_spark.sources.files import open_text
 
-Paths = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Strings = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Word = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
 
 class Section(BaseModel):
@@ -40,8 +42,38 @@ class SparkConfig(Section):
     partitions: PositiveInt | None = Field(
         default=None, description="Tasks per stage; by default, from the input's size."
     )
-    delta_jars: Paths = Field(default=[], description="Delta Lake's JARs, or their folder, in place of a download.")
+    delta_jars: Strings = Field(default=[], description="Delta Lake's JARs, or their folder, in place of a download.")
     conf: dict[str, str] = Field(default={}, description="Any other Spark settings. They override ours.")
+
+
+class UmlsFilter(Section):
+    sources: Strings = Field(default=[], description="The source vocabularies whose names to keep; by default, all.")
+    languages: Strings = Field(default=["ENG"], description="The languages to keep.")
+    suppressed: bool = Field(default=False, description="Keep the names that UMLS marks as obsolete or suppressed.")
+
+
+class MetaMapConfig(Section):
+    binary: str = Field(default="metamap", description="MetaMap's launcher, at the same path on every node.")
+    release: Word | None = Field(default=None, description="Its UMLS release (`-Z`), such as `2020AA`.")
+    data_version: Word | None = Field(default=None, description="Its set of vocabularies (`-V`), such as `USAbase`.")
+    sources: Strings = Field(default=[], description="The only sources to use (`-R`).")
+    options: Strings = Field(default=[], description='Any others, such as `["--prune", "30"]`.')
+    tagger_host: Word = Field(default="localhost", description="Where the tagger server runs, seen from each node.")
+    wsd_host: Word = Field(default="localhost", description="Where the WSD server runs, seen from each node.")
+    batch_size: PositiveInt = Field(default=100, description="Documents for each process, and each commit.")
+    timeout: PositiveFloat = Field(default=300, description="Seconds of silence after which it has hung.")
+
+    def data_options(self) -> list[str]:
+        """The options that decide what it finds."""
+        valued = {"-Z": self.release, "-V": self.data_version, "-R": ",".join(self.sources)}
+        return [*(word for flag, value in valued.items() if value for word in (flag, value)), *self.options]
+
+
+class AlignConfig(Section):
+    match: Literal["surface", "concept"] = Field(default="surface", description="How entities are found in text.")
+    text: Literal["all", "medline", "notes"] = Field(default="all", description="What to align to.")
+    cap: PositiveInt = Field(default=100, description="The most sentences for one triplet.")
+    seed: int = Field(default=0, description="Decides which sentences those are.")
 
 
 class ExportConfig(Section):
@@ -55,14 +87,17 @@ class ExportConfig(Section):
 class Config(Section):
     lake: str = Field(default="lake", min_length=1, description="The folder or URI that holds the tables.")
 
-    medline: Paths = Field(default=[], description="PubMed XML or MEDLINE text.")
-    mesh: Paths = Field(default=[], description="MeSH descriptors and supplementary concepts.")
-    semnet: Paths = Field(default=[], description="The Semantic Network's folder.")
-    pairs: Paths = Field(default=[], description="Known pairs, as CSV or TSV.")
+    medline: Strings = Field(default=[], description="PubMed XML or MEDLINE text.")
+    mesh: Strings = Field(default=[], description="MeSH descriptors and supplementary concepts.")
+    semnet: Strings = Field(default=[], description="The Semantic Network's folder.")
+    pairs: Strings = Field(default=[], description="Known pairs, as CSV or TSV.")
+    umls: Strings = Field(default=[], description="MRCONSO, MRSTY and MRCUI, or their folder.")
+    semmeddb: Strings = Field(default=[], description="SemMedDB's PREDICATION table.")
+    notes: Strings = Field(default=[], description="MIMIC's CSV files of notes, or text files.")
     only_needed: bool = Field(default=False, description="Load only the articles that the recipe reads.")
     skip_damaged: bool = Field(default=False, description="Keep the start of a damaged PubMed file, and go on.")
 
-    annotator: Literal["builtin"] | None = Field(
+    annotator: Literal["builtin", "metamap", "metamaplite"] | None = Field(
         default=None, description="By default, the one that the lake has used."
     )
     scope: Literal["recipe", "all"] = Field(default="recipe", description="Which articles to annotate.")
@@ -71,7 +106,12 @@ class Config(Section):
         default="treats", description="What to label."
     )
 
+    clinical: bool = Field(default=False, description="Export clinical examples; load a labelled set as clinical.")
+
     spark: SparkConfig = SparkConfig()
+    umls_filter: UmlsFilter = UmlsFilter()
+    metamap: MetaMapConfig = MetaMapConfig()
+    align: AlignConfig = AlignConfig()
     export: ExportConfig = ExportConfig()
 
 

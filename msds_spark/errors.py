@@ -1,8 +1,10 @@
 """The one error that is shown to users without a traceback."""
 
 import re
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class UserError(Exception):
@@ -18,3 +20,19 @@ def user_errors_from_workers() -> Iterator[None]:
         if found := re.search(rf"^{__name__}\.UserError: (.+)", str(error), re.MULTILINE):
             raise UserError(found[1]) from None
         raise
+
+
+@contextmanager
+def withholding_text(is_clinical: bool) -> Iterator[None]:
+    """A library's error can quote the data that it failed on. Around clinical text, say only what failed and where."""
+    try:
+        yield
+    except Exception as error:
+        if not is_clinical:
+            raise
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        cause = (
+            error.strerror if isinstance(error, OSError) and error.errno else "its message could quote clinical text"
+        )
+        hidden = f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno} ({cause})"
+        raise UserError(str(error) if isinstance(error, UserError) else hidden) from None

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from msds_spark.lake.corpora import CORPORA
 from msds_spark.lake.reader import LakeReader
-from msds_spark.lake.tables import RECIPE_INPUTS, RUNS, SENTENCES, TABLES
+from msds_spark.lake.tables import KNOWLEDGE, RUNS, TABLES
 
 RECENT_RUNS = 8
 
@@ -18,20 +19,23 @@ def status_lines(location: str) -> Iterator[str]:
 
     runs = lake.read(RUNS).sort_by("started").to_pylist(maps_as_pydicts="strict")
     last = {run["stage"]: run for run in runs if not run["error"]}
-    if slices := lake.slices():
-        yield "\nExamples"
-    for recipe, relation in slices:
-        labels = lake.examples(recipe, relation).to_table(columns=["label"])["label"].to_numpy()
-        line = f"  {f'{recipe} {relation}':<22}{labels.sum():>14,} positive{len(labels) - labels.sum():>14,} negative"
-        inputs = last.get(f"extract {recipe} {relation}", {}).get("inputs", {})
-        # Sentences also grow when another recipe is run; what changes this slice's own changes another table too.
-        watched = [table.name for table in RECIPE_INPUTS if table is not SENTENCES]
-        if inputs and (newer := [name for name in watched if inputs.get(name) != versions.get(name)]):
-            line += f"   behind {', '.join(newer)}: run `msds extract --recipe {recipe} --relation {relation}`"
-        yield line
+    for corpus in CORPORA:
+        if slices := lake.slices(corpus.examples):
+            yield f"\n{corpus.examples.name}"
+        for recipe, relation in slices:
+            rows = lake.dataset(corpus.examples, recipe=recipe, relation=relation)
+            labels = rows.to_table(["label"])["label"].to_numpy()
+            line = (
+                f"  {f'{recipe} {relation}':<28}{labels.sum():>12,} positive{len(labels) - labels.sum():>12,} negative"
+            )
+            inputs = last.get(f"extract {recipe} {relation}{' from notes' * corpus.is_clinical}", {}).get("inputs", {})
+            # Sentences are not compared, since they also grow when another recipe is run.
+            newer = [t.name for t in (corpus.documents, *KNOWLEDGE) if inputs.get(t.name) != versions.get(t.name)]
+            remedy = f"run `msds extract --recipe {recipe} --relation {relation}`"
+            yield f"{line}   behind {', '.join(newer)}: {remedy}" if inputs and newer else line
 
     if runs:
         yield "\nLatest runs (UTC)"
     for run in runs[-RECENT_RUNS:]:
         outcome = f"failed: {run['error']}" if run["error"] else f"{run['seconds']:.1f} s"
-        yield f"  {run['started']:%Y-%m-%d %H:%M}  {run['stage']:<24}{outcome}"
+        yield f"  {run['started']:%Y-%m-%d %H:%M}  {run['stage']:<32}{outcome}"

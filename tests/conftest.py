@@ -7,7 +7,9 @@ from msds_spark.commands import SAMPLE
 from msds_spark.config import load_config
 from msds_spark.lake.reader import LakeReader
 from msds_spark.spark.session import start_spark
-from msds_spark.stages.pipeline import run_stages
+from msds_spark.stages import pipeline
+from msds_spark.stages.annotate import annotate
+from msds_spark.stages.job import open_job
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -36,13 +38,18 @@ class Msds:
     def __init__(self, spark, root):
         self.spark, self.root = spark, root
 
-    def __call__(self, until="extract", **settings):
+    def __call__(self, stages=pipeline.run, *arguments, **settings):
+        """The last stage's counts."""
         settings = {key.replace("__", "."): _as_text(value) for key, value in settings.items()}
-        runs = run_stages(load_config(overrides={"lake": str(self.root), **settings}), lambda: self.spark, until)
-        return runs[-1].counts
+        with open_job(load_config(overrides={"lake": str(self.root), **settings}), lambda: self.spark) as job:
+            stages(job, *arguments)
+        return job.runs[-1].counts
 
     def load(self, **settings):
-        return self("load", **settings)
+        return self(pipeline.load, **settings)
+
+    def annotate(self, **settings):
+        return self(lambda job: (pipeline.load(job), annotate(job)), **settings)
 
     @property
     def lake(self):

@@ -1,6 +1,8 @@
 """Builders of invented PubMed records and vocabularies."""
 
+import sys
 import textwrap
+from pathlib import Path
 from xml.sax.saxutils import escape
 
 import pyarrow as pa
@@ -55,3 +57,39 @@ def terms(**concepts):
             for at, term in enumerate(names)
         ]
     )
+
+
+def atom(cui, name, source="MSH", descriptor="", language="ENG", status="P", suppress="N"):
+    return f"{cui}|{language}|{status}|L1|PF|S1|Y|A1|||{descriptor}|{source}|MH|X|{name}|0|{suppress}||\n"
+
+
+def write_umls(folder):
+    """A Metathesaurus in which budesonide's old CUI, C8000002, has been retired."""
+    atoms = [
+        atom("C9000001", "Asthma", descriptor="D900001"),
+        atom("C9000001", 'Wheezy "chest', "SNOMEDCT_US", status="S"),
+        atom("C9000001", "Asthme", "MSHFRE", "D900001", "FRE", "S"),
+        atom("C9000001", "Phthisic", "SNOMEDCT_US", status="S", suppress="O"),
+        atom("C9000002", "Budesonide", descriptor="D900002"),
+        atom("C9000007", "Inventicort", descriptor="D900002"),
+        atom("C9000003", "Cough", "SNOMEDCT_US"),
+        atom("C9000004", "Common Cold", descriptor="D900004"),
+        atom("C9000005", "Cold Temperature", descriptor="D900005"),
+    ]
+    types = {1: "T047", 2: "T121", 3: "T184", 4: "T047", 5: "T070", 7: "T121"}
+    write(folder / "MRCONSO.RRF", "".join(atoms))
+    write(folder / "MRSTY.RRF", "".join(f"C900000{number}|{kind}|A1|Name|AT1||\n" for number, kind in types.items()))
+    write(folder / "MRCUI.RRF", "C8000002|2010AA|SY|||C9000002|Y|\nC8000003|2010AA|DEL|||||\n")
+    return folder
+
+
+def predication(number, predicate, subject, object_):
+    return f'"{number}","1","1","{predicate}","{subject}","a","phsu","1","{object_}","b","dsyn","1",\\N,\\N,\\N\n'
+
+
+def write_metamap(folder):
+    """Like NLM's launcher, a shell script that runs the program as its child."""
+    program = Path(__file__).with_name("fake_metamap.py")
+    launcher = write(folder / "metamap", f'#!/bin/sh\n"{sys.executable}" -S "{program}" "{folder}" "$@"\nexit 0\n')
+    launcher.chmod(0o755)
+    return launcher

@@ -6,16 +6,18 @@ from invented import write
 
 from msds_spark.errors import UserError
 from msds_spark.lake.lease import lease
-from msds_spark.lake.tables import EXAMPLES, RUNS, TABLES
+from msds_spark.lake.tables import RUNS, TABLES
 
 
-@pytest.mark.parametrize("table", TABLES, ids=lambda table: table.name)
-def test_spark_and_deltalake_read_each_table_alike(sample_lake, table):
-    by_deltalake = DeltaTable(sample_lake.root / table.name).to_pyarrow_table()
-    by_spark = sample_lake.spark.read.format("delta").load(str(sample_lake.root / table.name))
-    assert by_deltalake.column_names == by_spark.columns == list(table.columns)
-    assert by_deltalake.num_rows == len(by_spark.collect())
-    assert all(field.metadata["comment"] for field in by_spark.schema)
+def test_spark_and_deltalake_read_each_table_alike(sample_lake):
+    written = [table for table in TABLES if sample_lake.lake.has(table)]
+    assert len(written) == 10
+    for table in written:
+        by_deltalake = DeltaTable(sample_lake.root / table.name).to_pyarrow_table()
+        by_spark = sample_lake.spark.read.format("delta").load(str(sample_lake.root / table.name))
+        assert by_deltalake.column_names == by_spark.columns == list(table.columns)
+        assert by_deltalake.num_rows == len(by_spark.collect())
+        assert all(field.metadata["comment"] for field in by_spark.schema)
 
 
 def test_runs_and_commits_record_their_inputs(sample_lake):

@@ -106,7 +106,7 @@ def test_an_updated_lake_equals_a_new_one(new_lake, tmp_path):
     files = [write(tmp_path / f"pubmed24n000{at}.xml", article_set(*part)) for at, part in enumerate([base, changes])]
     updated, fresh = new_lake(), new_lake()
     updated(medline=files[0], **SAMPLE_KNOWLEDGE)
-    assert updated("annotate", medline=files[1])["documents_annotated"] == 2
+    assert updated.annotate(medline=files[1])["documents_annotated"] == 2
     counts = updated()
     fresh(medline=files, **SAMPLE_KNOWLEDGE)
     assert updated.rows(EXAMPLES) == fresh.rows(EXAMPLES)
@@ -118,7 +118,7 @@ def test_an_updated_lake_equals_a_new_one(new_lake, tmp_path):
     assert updated.lake.versions(tables) == before
 
     more_terms = write(tmp_path / "more.bin", "*NEWRECORD\nMH = Title\nMN = L01\nUI = D999999\n")
-    assert updated("annotate", mesh=more_terms)["documents_annotated"] == 4
+    assert updated.annotate(mesh=more_terms)["documents_annotated"] == 4
     assert all(row["mentions"] for row in updated.rows(SENTENCES))
 
 
@@ -135,7 +135,7 @@ def test_a_slice_that_has_become_empty_is_cleared(msds, tmp_path):
 def test_missing_knowledge_is_named(msds, tmp_path):
     msds.load(medline=SAMPLE / "citations.nbib")
     with pytest.raises(UserError, match="no vocabulary; run `msds load mesh"):
-        msds("annotate")
+        msds.annotate()
     with pytest.raises(UserError, match="no Semantic Network"):
         msds(mesh=SAMPLE_KNOWLEDGE["mesh"])
     with pytest.raises(UserError, match="no known pairs of treats"):

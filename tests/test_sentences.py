@@ -23,7 +23,10 @@ def test_boundaries(sentences):
 
 
 def test_spaces_lost_and_added_in_typesetting():
-    assert split_abstract("It was monomers.These differ at P = 0. 013 too.") == ["It was monomers.", "These differ at P = 0. 013 too."]
+    assert split_abstract("It was monomers.These differ at P = 0. 013 too.") == [
+        "It was monomers.",
+        "These differ at P = 0. 013 too.",
+    ]
 
 
 def test_labels_are_left_out_and_end_a_sentence():

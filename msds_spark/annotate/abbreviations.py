@@ -34,10 +34,7 @@ def expand_abbreviations(tokens: Tokens, traits: Traits, found: Candidates, docu
     trie = Trie(symbols, defined.first, defined.stop, document[tokens.text_of(defined.first)], document[-1] + 1)
 
     opens = pd.Index(traits.casing).isin(symbols[defined.first])
-    starts = np.flatnonzero(opens.take(tokens.word) & ~tokens.continues_word)
-    first, stop, node = trie.find(symbols, starts, document[tokens.text_of(starts)])
-    whole = ~tokens.continues_word[stop]
-    first, stop, node = first[whole], stop[whole], node[whole]
+    first, stop, node = trie.find_words(tokens, symbols, opens.take(tokens.word), document)
 
     # The long form's concepts are those of the mention that covers it and ends at the bracket.
     lowest, highest = (np.searchsorted(found.stop, defined.first - 1, side) for side in ("left", "right"))

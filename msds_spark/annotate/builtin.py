@@ -15,7 +15,7 @@ from msds_spark.arrays import Bools, Ints
 
 class BuiltinAnnotator:
     VERSION = 1
-    """Raise this with any change to splitting or matching, so that lakes annotate again."""
+    """Raise this with any change to matching, so that lakes annotate again."""
 
     def __init__(self, terms: pa.Table) -> None:
         self._lexicon = Lexicon(terms)

@@ -59,9 +59,10 @@ class Lexicon:
         self._trie = Trie(np.concatenate(symbols), stop - length + 1, stop, np.zeros_like(stop), roots=1)
 
         order = np.argsort(self._trie.node_of, kind="stable")
-        self._entries = np.searchsorted(self._trie.node_of[order], np.arange(self._trie.size + 1))
+        self._entries = np.searchsorted(self._trie.node_of[order], np.arange(self._trie.size + 1)).astype(np.int32)
+        del self._trie.node_of  # only building needs it, and every worker would hold it
         self._concept = pc.index_in(forms["concept_id"], self.concept_ids).to_numpy()[order]
-        self._rank = _ranks(forms)[order]
+        self._rank = _ranks(forms)[order].astype(np.int8)
         self._spelling = np.concatenate(spelling)[order]
         self._casing = np.concatenate(casing)[order]
         self._is_acronym = _is_acronym(forms["term"])[order]
@@ -69,10 +70,9 @@ class Lexicon:
     def match(self, tokens: Tokens, traits: Traits) -> Candidates:
         """Every term that covers whole words, nested and overlapping ones too."""
         symbols = traits.symbol.take(tokens.word)
-        starts = np.flatnonzero((symbols != UNKNOWN) & ~tokens.continues_word)
-        first, stop, node = self._trie.find(symbols, starts, np.zeros_like(starts))
-        whole = ~tokens.continues_word[stop] & ~misread(tokens, traits.role, first, stop)
-        first, stop, node = first[whole], stop[whole], node[whole]
+        first, stop, node = self._trie.find_words(tokens, symbols, symbols != UNKNOWN)
+        meant = ~misread(tokens, traits.role, first, stop)
+        first, stop, node = first[meant], stop[meant], node[meant]
 
         span, entry = expand(self._entries[node], self._entries[node + 1])
         same_spelling = _sums(traits.spelling, tokens, first, stop)[span] == self._spelling[entry]
@@ -84,10 +84,11 @@ class Lexicon:
         return found.take(same_case | ~(self._is_acronym[entry] | short))
 
 
-def _sums(of_word: Ints, tokens: Tokens, first: Ints, stop: Ints) -> Ints:
+def _sums(of_word: Ints, tokens: Tokens, first: Ints, stop: Ints) -> np.ndarray:
+    """A hash of each span, from the hashes of its words."""
     totals = np.zeros(len(tokens.word) + 1, np.int64)
     np.cumsum(of_word.take(tokens.word), out=totals[1:])
-    return totals[stop] - totals[first]
+    return (totals[stop] - totals[first]).astype(np.uint32)
 
 
 def _is_acronym(terms: pa.ChunkedArray) -> Bools:

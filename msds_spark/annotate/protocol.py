@@ -1,12 +1,15 @@
-"""What every annotator does, and the sentence rows that any of them leads to."""
+"""What every annotator does."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
 
 from msds_spark.arrays import Bools, Ints
+
+Row = tuple[int, int, int, str, bool]
 
 
 class Mentions(NamedTuple):
@@ -17,14 +20,22 @@ class Mentions(NamedTuple):
     end: Ints
     concept_id: pa.Array
     preferred: Bools
+    failed: Mapping[int, str] = MappingProxyType({})
+    """The documents that could not be annotated, each with a reason that does not quote it."""
+
+    @staticmethod
+    def of(rows: Sequence[Row], failed: Mapping[int, str]) -> "Mentions":
+        sentence, start, end = np.array([row[:3] for row in rows], np.int64).reshape(-1, 3).T
+        ids, preferred = pa.array([row[3] for row in rows], pa.string()), np.array([row[4] for row in rows], bool)
+        return Mentions(sentence, start, end, ids, preferred, failed)
 
     def by_sentence(self, sentences: int) -> pa.ListArray:
         offsets = np.searchsorted(self.sentence, np.arange(sentences + 1)).astype(np.int32)
         columns = [self.start.astype(np.int32), self.end.astype(np.int32), self.concept_id, self.preferred]
-        return pa.ListArray.from_arrays(offsets, pa.StructArray.from_arrays(columns, self._fields[1:]))
+        return pa.ListArray.from_arrays(offsets, pa.StructArray.from_arrays(columns, self._fields[1:5]))
 
 
 class Annotator(Protocol):
     def annotate(self, sentences: Sequence[str], document: Ints) -> Mentions:
-        """Find the concepts in a batch of sentences. `document` numbers each one's document, from 0 upwards."""
+        """Find the concepts in one or more sentences. `document` numbers each one's document, in rising order."""
         ...

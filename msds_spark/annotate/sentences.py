@@ -1,6 +1,10 @@
 """Sentence splitting for titles and abstracts."""
 
 import re
+from collections.abc import Iterator
+
+SPLITTER_VERSION = 1
+"""Raise this with any change to the splitting of abstracts or notes, so that lakes annotate again."""
 
 # A full stop after one of these never ends a sentence.
 NEVER_FINAL = frozenset(
@@ -50,6 +54,15 @@ def split_abstract(abstract: str) -> list[str]:
             if section:
                 sentences.append(section)
     return sentences
+
+
+def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Where the sentences of some running text start and end."""
+    end = 0
+    for sentence in _split(text):
+        start = text.index(sentence, end)
+        end = start + len(sentence)
+        yield start, end
 
 
 def _split(text: str) -> list[str]:

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from msds_spark.arrays import Ints
+from msds_spark.annotate.tokens import Tokens
+from msds_spark.arrays import Bools, Ints
 
 UNKNOWN = 0
 """The symbol that is in no sequence. A walk stops at it, so the symbols that are searched must end with it."""
@@ -27,8 +28,17 @@ class Trie:
         self._is_end = np.zeros(self.size, bool)
         self._is_end[self.node_of] = True
 
-    def find(self, symbols: Ints, first: Ints, root: Ints) -> tuple[Ints, Ints, Ints]:
-        """Every sequence that starts at one of the positions `first`, as (first, stop, node)."""
+    def find_words(
+        self, tokens: Tokens, symbols: Ints, may_start: Bools, root_of_text: Ints | None = None
+    ) -> tuple[Ints, Ints, Ints]:
+        """Every sequence that covers whole words, as (first token, stop token, node)."""
+        starts = np.flatnonzero(may_start & ~tokens.continues_word)
+        roots = np.zeros_like(starts) if root_of_text is None else root_of_text[tokens.text_of(starts)]
+        first, stop, node = self._find(symbols, starts, roots)
+        whole = ~tokens.continues_word[stop]
+        return first[whole], stop[whole], node[whole]
+
+    def _find(self, symbols: Ints, first: Ints, root: Ints) -> tuple[Ints, Ints, Ints]:
         none = np.empty(0, np.int64)
         found = [(none, none, none)]
         node = root

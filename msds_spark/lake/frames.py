@@ -52,7 +52,7 @@ class Frames:
         )
         writer.mode("overwrite").save((self._lake.folder / table.name).uri)
 
-    def commit_parts(self, parts: Parts, added: list[AddAction], dropped: Mapping[str, Ints]) -> None:
+    def commit_parts(self, parts: Parts, added: list[AddAction], dropped: Mapping[str, Ints | range]) -> None:
         """Add files and drop rows, in one commit. `dropped` has row numbers by file, for old files and added ones."""
         sizes = {piece.name: len(piece) for piece in self._lake.pieces(parts.table)}
         sizes |= {action.path: json.loads(action.stats)["numRecords"] for action in added}

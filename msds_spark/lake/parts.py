@@ -17,6 +17,7 @@ from msds_spark.lake.pieces import Piece
 from msds_spark.lake.tables import Table
 
 ROW_GROUP_BYTES = 24 << 20
+ROW_GROUPS_PER_FILE = 10
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,14 @@ class Parts:
 
 class PartWriter:
     def __init__(self, parts: Parts) -> None:
+        self._parts = parts
         self._schema = parts.table.schema
-        self._repeating = parts.table.repeating_columns()
         self._files = parts.folder.files()
-        self._name = f"{parts.prefix}{uuid.uuid4().hex[:12]}.parquet"  # a task that is tried again gets a new one
         self._file: pq.ParquetWriter | None = None
+        self._row_groups = 0
         self._waiting: list[pa.RecordBatch] = []
         self._waiting_bytes = 0
+        self._written: list[AddAction] = []
 
     def write(self, batch: pa.RecordBatch) -> None:
         if len(batch):
@@ -53,28 +55,36 @@ class PartWriter:
             self._waiting_bytes += batch.nbytes
         if self._waiting_bytes >= ROW_GROUP_BYTES:
             self._flush()
+        if self._row_groups == ROW_GROUPS_PER_FILE:
+            self.close()
 
     def close(self) -> list[AddAction]:
         """What to commit: nothing, if there were no rows."""
         self._flush()
-        if not self._file:
-            return []
-        self._file.close()
-        size = self._files.get_file_info(self._name).size
-        return [AddAction(self._name, size, {}, int(time.time() * 1000), True, _stats(self._file.writer.metadata))]
+        if self._file:
+            self._file.close()
+            name, stats = self._file.where, _stats(self._file.writer.metadata)
+            size = self._files.get_file_info(name).size
+            self._written.append(AddAction(name, size, {}, int(time.time() * 1000), True, stats))
+            self._file, self._row_groups = None, 0
+        return self._written
 
     def _flush(self) -> None:
         if self._waiting:
-            self._file = self._file or pq.ParquetWriter(
-                self._name,
-                self._schema,
-                filesystem=self._files,
-                use_dictionary=self._repeating,
-                write_statistics=self._schema.names[:1],
-                store_schema=False,
+            self._file = (
+                self._file
+                or pq.ParquetWriter(
+                    f"{self._parts.prefix}{uuid.uuid4().hex[:12]}.parquet",  # new for each try of a task
+                    self._schema,
+                    filesystem=self._files,
+                    use_dictionary=self._parts.table.repeating_columns(),
+                    write_statistics=self._schema.names[:1],
+                    store_schema=False,
+                )
             )
             self._file.write_table(pa.Table.from_batches(self._waiting))
             self._waiting, self._waiting_bytes = [], 0
+            self._row_groups += 1
 
 
 def _stats(file: pq.FileMetaData) -> str:

@@ -10,7 +10,9 @@ from deltalake.exceptions import TableNotFoundError
 from msds_spark.errors import UserError
 from msds_spark.lake.folder import Folder
 from msds_spark.lake.pieces import Piece
-from msds_spark.lake.tables import EXAMPLES, Table
+from msds_spark.lake.tables import CONCEPTS, EXAMPLES, LABELED, Table
+
+ALIGNED = "aligned:"
 
 
 class LakeReader:
@@ -38,7 +40,7 @@ class LakeReader:
     def versions(self, tables: Iterable[Table]) -> dict[str, int]:
         return {table.name: delta.version() for table in tables if (delta := self.delta(table))}
 
-    def dataset(self, table: Table, **equal: str) -> ds.Dataset:
+    def dataset(self, table: Table, **equal: str | bool | None) -> ds.Dataset:
         """The rows that have these values. A table that was never written is empty."""
         if delta := self.delta(table):
             rows = delta.to_pyarrow_dataset(filesystem=(self.folder / table.name).files(), schema=table.schema)
@@ -48,7 +50,7 @@ class LakeReader:
             rows = rows.filter(ds.field(column) == value)
         return rows
 
-    def read(self, table: Table, **equal: str) -> pa.Table:
+    def read(self, table: Table, **equal: str | bool | None) -> pa.Table:
         return self.dataset(table, **equal).to_table()
 
     def pieces(self, table: Table) -> list[Piece]:
@@ -67,18 +69,41 @@ class LakeReader:
     def part_names(self, table: Table) -> list[str]:
         return [piece.name for piece in self.pieces(table)]
 
-    def slices(self) -> list[tuple[str, str]]:
-        """The (recipe, relation) of each slice of `examples`."""
-        delta = self.delta(EXAMPLES)
+    def vocabulary(self) -> str | None:
+        """`umls` once that is loaded, and otherwise `mesh`."""
+        delta = self.delta(CONCEPTS)
+        return max((part["vocabulary"] for part in delta.partitions()), default=None) if delta else None
+
+    def slices(self, table: Table = EXAMPLES) -> list[tuple[str, str]]:
+        """The (recipe, relation) of each slice of examples."""
+        delta = self.delta(table)
         return sorted((part["recipe"], part["relation"]) for part in delta.partitions()) if delta else []
 
-    def examples(self, recipe: str | None, relation: str) -> ds.Dataset:
-        """One slice. With no recipe named it is the only one present for the relation."""
-        slices = self.slices()
-        recipes = [name for name, about in slices if about == relation and recipe in (None, name)]
+    def examples(self, recipe: str | None, relation: str, clinical: bool = False) -> ds.Dataset:
+        """One slice: with no recipe named, the only one for the relation. An aligned recipe gives all its relations."""
+        table = EXAMPLES.clinical if clinical else EXAMPLES
+        slices = self.slices(table)
+        if recipe and recipe.startswith(ALIGNED) and recipe in dict(slices):
+            return self.dataset(table, recipe=recipe)
+        recipes = [
+            name
+            for name, about in slices
+            if about == relation and recipe in (None, name) and not name.startswith(ALIGNED)
+        ]
         if len(recipes) == 1:
-            return self.dataset(EXAMPLES, recipe=recipes[0], relation=relation)
+            return self.dataset(table, recipe=recipes[0], relation=relation)
         if not slices:
-            raise UserError(f"{self.root}: this lake has no examples; run `msds extract` first")
+            raise UserError(f"{self.root}: this lake has no {table.name}; run `msds extract` first, or see --clinical")
         present = ", ".join(" ".join(names) for names in slices)
         raise UserError(f"{self.root}: choose the examples with --recipe and --relation; it has {present}")
+
+    def labeled(self, name: str, split: str) -> pa.Table:
+        for table in LABELED, LABELED.clinical:
+            if rows := self.read(table, name=name, split=split):
+                return rows
+        raise UserError(f"{self.root}: this lake has no {split} split of a set named {name}; see `msds load labeled`")
+
+    def held_out(self, **equal: str) -> pa.Table:
+        """The `doc_id` and `sentence` of every pair in a development or test split."""
+        tables = (self.dataset(table, **equal) for table in (LABELED, LABELED.clinical))
+        return pa.concat_tables(rows.to_table(["doc_id", "sentence"], ds.field("split") != "train") for rows in tables)

@@ -1,7 +1,7 @@
 """Every table's schema, declared once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -27,6 +27,11 @@ class Table:
             [pa.field(name, kind, metadata={"comment": about}) for name, (kind, about) in self.columns.items()]
         )
 
+    @property
+    def clinical(self) -> "Table":
+        """Its twin for clinical text."""
+        return replace(self, name=f"clinical/{self.name}")
+
     def repeating_columns(self) -> list[str]:
         """The Parquet columns that are worth a dictionary: all but free text."""
         return [
@@ -51,6 +56,7 @@ class Reject(NamedTuple):
     file: str
     position: int
     reason: str
+    doc_id: str | None = None
 
 
 _REVISION = {
@@ -64,7 +70,7 @@ _ORIGIN = {
 }
 _SENTENCE = {
     "doc_id": (TEXT, "The document's id"),
-    "source": (TEXT, "`medline`"),
+    "source": (TEXT, "`medline` or `notes`"),
     "sentence_index": (INT, "From 0, the title first"),
 }
 
@@ -75,10 +81,13 @@ PAIR_COLUMNS = {
         f"{role}_{name}": column
         for role in ("subject", "object")
         for name, column in {
-            "id": (TEXT, "A concept id"),
+            "id": (TEXT, "A concept id; for an entity that was aligned by its text, that text in lower case"),
             "start": (INT, "Where its mention starts in `sentence`"),
             "end": (INT, "Where it ends"),
-            "type": (TEXT, "One of its semantic types: one that suits this role, if there is one"),
+            "type": (
+                TEXT,
+                "Its type in a labelled set, or else a semantic type of its concept that best suits this role",
+            ),
         }.items()
     },
 }
@@ -119,7 +128,7 @@ CONCEPTS = Table(
     "concepts",
     "One row per concept.",
     {
-        "concept_id": (TEXT, "A MeSH id"),
+        "concept_id": (TEXT, "A MeSH id or a CUI"),
         "name": (TEXT, "Its preferred name"),
         "descriptor_id": (TEXT, "The MeSH descriptor that it belongs to; null for a supplementary concept"),
         "semantic_types": (TEXTS, "Such as `T047`"),
@@ -131,7 +140,7 @@ CONCEPTS = Table(
             "For a supplementary concept, the names of the descriptors that it is indexed under",
         ),
         "file": _ORIGIN["file"],
-        "vocabulary": (TEXT, "`mesh`"),
+        "vocabulary": (TEXT, "`mesh` or `umls`. Once UMLS is loaded, it is the one in use"),
     },
     partitions=("vocabulary",),
 )
@@ -143,9 +152,70 @@ TERMS = Table(
         "concept_id": (TEXT, "As in `concepts`"),
         "term": (TEXT, "As the vocabulary writes it"),
         "preferred": (FLAG, "Whether this is the concept's preferred name"),
+        "in_mesh": (FLAG, "Whether MeSH has this name"),
         "vocabulary": (TEXT, "As in `concepts`"),
     },
     partitions=("vocabulary",),
+)
+
+ALIASES = Table(
+    "aliases",
+    "One row per other id of a UMLS concept.",
+    {"alias_id": (TEXT, "A MeSH id, or a retired CUI"), "concept_id": (TEXT, "A current CUI that it stands for")},
+)
+
+PREDICATIONS = Table(
+    "predications",
+    "One row per predication in SemMedDB.",
+    {
+        "predication_id": (LONG, "SemMedDB's own"),
+        "sentence_id": (LONG, "SemMedDB's own"),
+        "doc_id": (TEXT, "The PMID"),
+        "predicate": (TEXT, "Such as `TREATS` or `NEG_TREATS`"),
+        **{
+            f"{role}_{name}": column
+            for role in ("subject", "object")
+            for name, column in {
+                "ids": (TEXTS, "A CUI, NCBI Gene ids, or both"),
+                "name": (TEXT, "Their names, joined by bars"),
+                "type": (TEXT, "A semantic type's abbreviation, such as `phsu`"),
+                "novelty": (FLAG, "False for a concept that SemMedDB counts as too general"),
+            }.items()
+        },
+        "file": _ORIGIN["file"],
+    },
+)
+
+NOTES = Table(
+    "notes",
+    "One row per clinical note.",
+    {
+        "doc_id": (TEXT, "MIMIC's `ROW_ID` or `note_id`, or a text file's path from the folder that was loaded"),
+        "text": (TEXT, "The note"),
+        "patient_id": (TEXT, "MIMIC's `SUBJECT_ID`"),
+        "category": (TEXT, "MIMIC's `CATEGORY` or `note_type`"),
+        **_ORIGIN,
+        "text_digest": (LONG, "A hash of the text"),
+    },
+).clinical
+
+LABELED = Table(
+    "labeled",
+    "One row per pair of mentions that people have labelled.",
+    {
+        "doc_id": (TEXT, "The set's own id for the document or sentence"),
+        **{
+            name: column
+            for name, column in PAIR_COLUMNS.items()
+            if name == "sentence" or name.endswith(("start", "end", "type"))
+        },
+        "relation": (TEXT, "`NA` for an unrelated pair, except in a set that is about one relation"),
+        "label": (INT, "1 if the sentence states the relation, 0 if not"),
+        "distant_label": (INT, "CrowdTruth's `baseline`, the label that traditional distant supervision gave"),
+        "split": (TEXT, "`train`, `dev` or `test`"),
+        "name": (TEXT, "The set's name"),
+    },
+    partitions=("name",),
 )
 
 SEMNET = Table(
@@ -206,7 +276,11 @@ EXAMPLES = Table(
 REJECTS = Table(
     "rejects",
     "One row per record that could not be used.",
-    {**_ORIGIN, "reason": (TEXT, "What is wrong with it")},
+    {
+        **_ORIGIN,
+        "reason": (TEXT, "What is wrong with it"),
+        "doc_id": (TEXT, "Of a document that an annotator failed on"),
+    },
 )
 
 RUNS = Table(
@@ -224,5 +298,6 @@ RUNS = Table(
     },
 )
 
-RECIPE_INPUTS = (ARTICLES, SENTENCES, CONCEPTS, TERMS, SEMNET, KNOWN_PAIRS)
-TABLES = (ARTICLES, TOMBSTONES, CONCEPTS, TERMS, SEMNET, KNOWN_PAIRS, SENTENCES, EXAMPLES, REJECTS, RUNS)
+KNOWLEDGE = (CONCEPTS, TERMS, ALIASES, SEMNET, KNOWN_PAIRS, PREDICATIONS)
+TABLES: tuple[Table, ...] = (ARTICLES, TOMBSTONES, NOTES, *KNOWLEDGE, LABELED, SENTENCES, EXAMPLES, REJECTS, RUNS)
+TABLES += (LABELED.clinical, SENTENCES.clinical, EXAMPLES.clinical)

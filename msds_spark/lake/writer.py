@@ -38,14 +38,14 @@ class Lake(LakeReader):
             self._write(table, rows, mode="append")
 
     def add_missing(self, table: Table, rows: Sequence[tuple]) -> None:
-        stored = zip(*self.read(table).to_pydict().values(), strict=True)
-        self.append(table, table.arrow(sorted(set(rows).difference(stored))))
+        stored = zip(*self.read(table).to_pydict().values(), strict=True) if rows else ()
+        self.append(table, table.arrow(sorted(set(rows).difference(stored), key=repr)))
 
     def replace(self, table: Table, rows: pa.Table, **partition: str) -> None:
         """Replace the whole table, or one partition."""
         order = [(field.name, "ascending") for field in table.schema if not pa.types.is_nested(field.type)]
-        stored = self.read(table, **partition)
-        if len(stored) != len(rows) or not stored.sort_by(order).equals(rows.sort_by(order)):
+        stored = self.dataset(table, **partition)
+        if stored.count_rows() != len(rows) or not stored.to_table().sort_by(order).equals(rows.sort_by(order)):
             self._write(table, rows, mode="overwrite", predicate=sql_filter(partition) if self.has(table) else None)
 
     @contextmanager

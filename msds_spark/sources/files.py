@@ -2,6 +2,8 @@
 
 import glob
 import io
+import os
+from codecs import BOM_UTF8
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,15 +14,23 @@ from isal.igzip_lib import IsalError
 
 from msds_spark.errors import UserError
 
+BLOCK_BYTES = 16 << 20
 GZIP_MAGIC = b"\x1f\x8b"
 
 
 def find_files(paths: Iterable[str | Path], suffixes: Collection[str]) -> list[Path]:
     """Expand files, folders and globs. A folder gives its files with these suffixes, at any depth."""
-    found: set[Path] = set()
+    return list(find_named_files(paths, suffixes))
+
+
+def find_named_files(paths: Iterable[str | Path], suffixes: Collection[str]) -> dict[Path, str]:
+    """Each file with its path from the folder that was named, or from its own: `notes/2020/a.txt`."""
+    found: dict[Path, str] = {}
     for match in check_paths(paths):
-        found.update(_files_in(match, suffixes) if match.is_dir() else [match])
-    return sorted({path.absolute() for path in found})
+        match = Path(os.path.abspath(match))  # noqa: PTH100  # unlike resolve, this keeps a link's own name
+        folder, files = (match, _files_in(match, suffixes)) if match.is_dir() else (match.parent, [match])
+        found |= {path: path.relative_to(folder.parent).as_posix() for path in files}
+    return dict(sorted(found.items()))
 
 
 def check_paths(paths: Iterable[str | Path]) -> list[Path]:
@@ -70,6 +80,20 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
 def open_text(path: Path, errors: str = "strict") -> Iterator[TextIO]:
     with open_bytes(path) as stream:
         yield io.TextIOWrapper(stream, encoding="utf-8-sig", errors=errors)
+
+
+def line_blocks(parts: Iterable[Path]) -> Iterator[tuple[Path, bytes]]:
+    """Large runs of whole lines, from one file that may have been cut into parts anywhere."""
+    rest = b""
+    for path in parts:
+        with open_bytes(path) as stream:
+            while block := stream.read(BLOCK_BYTES):
+                lines, end, tail = block.rpartition(b"\n")
+                if end:
+                    yield path, (rest + lines + end).removeprefix(BOM_UTF8)
+                rest = tail if end else rest + tail
+    if rest:
+        yield path, rest.removeprefix(BOM_UTF8)
 
 
 def opening(path: Path) -> str:

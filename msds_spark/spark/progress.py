@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from py4j.protocol import Py4JError
@@ -14,7 +14,7 @@ SECONDS_BETWEEN_LOG_LINES = 15
 
 
 @contextmanager
-def progress(name: str) -> Iterator[None]:
+def progress(name: str, own_count: Sequence[int]) -> Iterator[None]:
     console, finished, start = (
         Console(stderr=True, highlight=False, markup=False),
         threading.Event(),
@@ -32,7 +32,7 @@ def progress(name: str) -> Iterator[None]:
     def watch() -> None:
         with suppress(Py4JError):  # the stage itself reports a Spark that has died
             while not finished.wait(1 if console.is_terminal else SECONDS_BETWEEN_LOG_LINES):
-                done, total = _tasks()
+                done, total = own_count if own_count[1] else _tasks()
                 bar.update(task, completed=done, total=total or 1, refresh=True)
                 if total and not console.is_terminal:
                     console.print(f"{name}: {done} of {total} tasks after {time.monotonic() - start:.0f} s")

@@ -1,97 +1,170 @@
 """Annotating the documents whose text, annotator or vocabulary has changed since they last were."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from zlib import crc32
+from collections.abc import Collection, Generator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from deltalake.transaction import AddAction
+from pyspark import Broadcast
 from pyspark.sql import functions as F
 
-from msds_spark.annotate.builtin import BuiltinAnnotator
 from msds_spark.annotate.documents import annotate_documents
 from msds_spark.annotate.protocol import Annotator
-from msds_spark.arrays import Ints
+from msds_spark.arrays import Ints, to_numpy
+from msds_spark.errors import UserError, withholding_text
+from msds_spark.lake.corpora import CORPORA, Corpus
 from msds_spark.lake.frames import rows_by_part
 from msds_spark.lake.parts import Parts
 from msds_spark.lake.pieces import Piece
-from msds_spark.lake.tables import ARTICLES, CONCEPTS, SENTENCES, TERMS
+from msds_spark.lake.tables import CONCEPTS, REJECTS, TERMS, Reject
+from msds_spark.stages.annotators import Choice, choose, on_executors, stored_choice
 from msds_spark.stages.job import Job
 from msds_spark.supervise import recipe_for
 from msds_spark.supervise.indexing import has_qualifiers
 
-QUALIFIER_NAMES = ["headings.list.element.qualifiers.list.element.name"]
+QUALIFIER_NAMES = "headings.list.element.qualifiers.list.element.name"
 KEYS = ["doc_id", "text_digest"]
 
 
-def annotate(job: Job) -> None:
+def annotate(job: Job, corpora: Sequence[Corpus] = CORPORA, cheaply: bool = False) -> None:
+    """With `cheaply`, a slow annotator is not started: documents that wait for it are an error."""
     lake = job.lake
     lake.require(CONCEPTS, "vocabulary", "load mesh PATH")
-    lake.require(ARTICLES, "articles", "load medline PATH")
-    with job.stage("annotate", reads=[ARTICLES, TERMS], writes=[SENTENCES]) as run, lake.new_parts(SENTENCES) as parts:
-        terms = lake.read(TERMS)
-        edition = f"builtin/{BuiltinAnnotator.VERSION}/{_fingerprint(terms)}"
-        undone, outdated = _compare(job, edition)
-        pending = _in_scope(job, undone)
-        added, counts = _annotate(job, pending, BuiltinAnnotator(terms), edition, parts) if pending else ([], Counter())
-        job.frames.commit_parts(parts, added, outdated)
-        run.counts = {name: counts[name] for name in ("documents_annotated", "sentences", "mentions")}
-        run.counts["outdated_sentences_removed"] = sum(map(len, outdated.values()))
+    if not (corpora := [corpus for corpus in corpora if lake.has(corpus.documents)]):
+        raise UserError(f"{lake.root}: this lake has no text to read; run `msds load medline PATH` first")
+    stored = stored_choice(job)
+    choice = stored if cheaply and stored and stored.is_slow else choose(job)
+    for corpus in corpora:
+        reads, writes = [corpus.documents, TERMS], [corpus.sentences]
+        with job.stage(f"annotate {corpus.source}", reads, writes) as run:
+            undone, outdated = _compare(job, corpus, choice.edition)
+            counts = Counter(outdated_sentences_removed=sum(map(len, outdated.values())))
+            if cheaply and choice.is_slow:
+                _refuse_if_any_wait(job, corpus, choice, undone)
+            pending = [] if cheaply and choice.is_slow else _in_scope(job, corpus, undone)
+            _annotate(job, corpus, choice, pending, outdated, counts)
+            names = ("documents_annotated", "rejected", "sentences", "mentions", "outdated_sentences_removed")
+            run.counts = {name: counts[name] for name in names}
 
 
-def _fingerprint(terms: pa.Table) -> str:
-    lines = pc.binary_join_element_wise(terms["concept_id"], terms["preferred"].cast(pa.string()), terms["term"], " ")
-    return f"{sum(map(crc32, lines.cast(pa.binary()).to_pylist())):x}"
-
-
-def _compare(job: Job, edition: str) -> tuple[list[Piece], Mapping[str, Ints]]:
+def _compare(job: Job, corpus: Corpus, edition: str) -> tuple[list[Piece], Mapping[str, Ints]]:
     """The documents that have no current sentences, and the sentences that are not current."""
-    pieces = job.lake.pieces(ARTICLES)
-    if not (stored := job.lake.part_names(SENTENCES)):
+    pieces = job.lake.pieces(corpus.documents)
+    if not (stored := job.lake.part_names(corpus.sentences)):
         return pieces, {}
-    articles = job.frames.read_parts(ARTICLES, job.lake.part_names(ARTICLES))
-    sentences = job.frames.read_parts(SENTENCES, stored)
-    current = articles.select(*KEYS, F.lit(edition).alias("annotator"))
+    documents = job.frames.read_parts(corpus.documents, [piece.name for piece in pieces])
+    sentences = job.frames.read_parts(corpus.sentences, stored)
+    current = documents.select(*KEYS, F.lit(edition).alias("annotator"))
     outdated = rows_by_part(sentences.join(current, [*KEYS, "annotator"], "anti"))
     firsts = sentences.filter((F.col("sentence_index") == 0) & (F.col("annotator") == edition))
-    undone = rows_by_part(articles.join(firsts, KEYS, "anti"))
+    undone = rows_by_part(documents.join(firsts, KEYS, "anti"))
     return [piece.only(undone[piece.name]) for piece in pieces if piece.name in undone], outdated
 
 
-def _in_scope(job: Job, pieces: list[Piece]) -> list[Piece]:
+def _in_scope(job: Job, corpus: Corpus, pieces: list[Piece], excused: Collection[str] = ()) -> list[Piece]:
     config = job.config
-    needed = recipe_for(config.recipe, config.relation).needed_qualifiers if config.scope == "recipe" else ()
-    if not needed:
+    is_all = corpus.is_clinical or config.scope == "all"
+    needed = () if is_all else recipe_for(config.recipe, config.relation).needed_qualifiers
+    if not pieces or not (needed or excused):
         return pieces
 
     def narrowed(piece: Piece) -> Piece:
-        wanted = [has_qualifiers(batch["headings"], needed) for batch in piece.batches(QUALIFIER_NAMES, 20_000)]
+        wanted = []
+        for batch in piece.batches(["doc_id", *([QUALIFIER_NAMES] if needed else [])], 20_000):
+            is_due = ~to_numpy(pc.is_in(batch["doc_id"], pa.array(excused, pa.string())))
+            wanted.append(is_due & has_qualifiers(batch["headings"], needed) if needed else is_due)
         return piece.only(np.asarray(piece.rows)[np.concatenate(wanted)])
 
     return [piece for piece in job.tasks(pieces).map(narrowed).collect() if len(piece)]
 
 
-def _annotate(
-    job: Job, pending: list[Piece], annotator: Annotator, edition: str, parts: Parts
-) -> tuple[list[AddAction], Counter[str]]:
-    shared = job.spark.sparkContext.broadcast(annotator)
+def _refuse_if_any_wait(job: Job, corpus: Corpus, choice: Choice, undone: list[Piece]) -> None:
+    rejected = job.lake.read(REJECTS)["doc_id"].drop_null().to_pylist()
+    if waiting := sum(map(len, _in_scope(job, corpus, undone, rejected))):
+        recipe = recipe_for(job.config.recipe, job.config.relation).name
+        raise UserError(
+            f"{job.lake.root}: {waiting:,} documents wait for {choice.name}; "
+            f"run `msds annotate --recipe {recipe}` first"
+        )
 
-    def annotate_share(pieces: Sequence[Piece]) -> tuple[list[AddAction], Counter[str]]:
-        writer, counts = parts.writer(), Counter[str]()
-        for piece in pieces:
-            for batch in piece.batches([*KEYS, "title", "abstract"]):
-                rows = annotate_documents(batch.rename_columns({"abstract": "text"}), shared.value)
-                for column, value in {"source": "medline", "annotator": edition}.items():
+
+class Done(NamedTuple):
+    added: list[AddAction]
+    rejects: list[Reject]
+    counts: Counter[str]
+
+
+@dataclass(frozen=True)
+class Task:
+    corpus: Corpus
+    edition: str
+    annotator: Broadcast[Annotator]
+    parts: Parts
+
+    def __call__(self, pieces: Sequence[Piece]) -> Done:
+        writer, rejects, counts = self.parts.writer(), [], Counter[str]()
+        columns = [*KEYS, *self.corpus.text_columns, "file", "position"]
+        with withholding_text(self.corpus.is_clinical):
+            for batch in (
+                batch for piece in pieces for batch in piece.batches(columns, 500 if self.corpus.is_clinical else 2000)
+            ):
+                rows, failed = annotate_documents(batch.drop_columns(["file", "position"]), self.annotator.value)
+                for column, value in {"source": self.corpus.source, "annotator": self.edition}.items():
                     rows = rows.append_column(column, pa.repeat(value, len(rows)))
                 writer.write(rows)
-                counts.update(
-                    documents_annotated=len(batch), sentences=len(rows), mentions=len(rows["mentions"].values)
-                )
-        return writer.close(), counts
+                for at, reason in failed.items():
+                    file, position, doc_id = (batch[name][at].as_py() for name in ("file", "position", "doc_id"))
+                    rejects.append(Reject(file, position, reason, doc_id))
+                counts.update(documents_annotated=len(batch) - len(failed), rejected=len(failed), sentences=len(rows))
+                counts.update(mentions=len(rows["mentions"].flatten()))
+            return Done(writer.close(), rejects, counts)
 
-    shares = job.shares(pending)
-    results = job.spark.sparkContext.parallelize(shares, len(shares)).map(annotate_share).collect()
-    shared.unpersist()
-    return [action for added, _ in results for action in added], sum((counts for _, counts in results), Counter())
+
+def _annotate(
+    job: Job, corpus: Corpus, choice: Choice, pending: list[Piece], outdated: Mapping[str, Ints], counts: Counter[str]
+) -> None:
+    with (
+        job.lake.new_parts(corpus.sentences) as parts,
+        closing(_commits(job, corpus, choice, pending, parts)) as commits,
+    ):
+        for results in commits if pending else [[]]:
+            job.lake.add_missing(REJECTS, [reject for done in results for reject in done.rejects])
+            job.frames.commit_parts(parts, [action for done in results for action in done.added], outdated)
+            outdated = {}
+            for done in results:
+                counts.update(done.counts)
+
+
+def _commits(
+    job: Job, corpus: Corpus, choice: Choice, pending: list[Piece], parts: Parts
+) -> Generator[list[Done], None, None]:
+    """The built-in annotator's work is one commit. A slow one's is committed batch by batch, so a kill loses little."""
+    context = job.spark.sparkContext
+    with on_executors(job, choice) as annotator:
+        task = Task(corpus, choice.edition, annotator, parts)
+        if not choice.is_slow:
+            shares = job.shares(pending, 25_000 if corpus.is_clinical else 100_000)
+            yield context.parallelize(shares, len(shares)).map(task).collect()
+            return
+        size = job.config.metamap.batch_size if choice.name == "metamap" else 2000
+        batches = [[batch] for piece in pending for batch in piece.split(size)]
+
+        def run(batch: list[Piece]) -> list[Done]:
+            context.setJobGroup(parts.prefix, "annotate")
+            return context.parallelize([batch], 1).map(task).collect()
+
+        job.progress[:] = 0, len(batches)
+        with ThreadPoolExecutor(job.config.spark.partitions or context.defaultParallelism) as pool:
+            try:
+                for future in as_completed([pool.submit(run, batch) for batch in batches]):
+                    yield future.result()
+                    job.progress[0] += 1
+            finally:
+                pool.shutdown(wait=False, cancel_futures=True)
+                context.cancelJobGroup(parts.prefix)

@@ -22,7 +22,7 @@ ORDER = ("place", "doc_id", "sentence_index", "subject_start", "object_start", "
 
 
 def export(config: Config, file_format: str, out: Path) -> int:
-    examples = LakeReader(config.lake).examples(config.recipe, config.relation)
+    examples = LakeReader(config.lake).examples(config.recipe, config.relation, config.clinical)
     whole = not (config.export.size or config.export.ratio)
     batches = examples.to_batches(fragment_readahead=1) if whole else sample(examples, config.export).to_batches()
     partial, count = out.with_name(f".{out.name}.partial"), 0

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 
 from pyspark import RDD
 from pyspark.sql import SparkSession
@@ -13,11 +14,14 @@ from pyspark.sql import SparkSession
 from msds_spark.config import Config
 from msds_spark.errors import UserError, user_errors_from_workers
 from msds_spark.lake.frames import Frames
+from msds_spark.lake.lease import lease
 from msds_spark.lake.pieces import Piece
 from msds_spark.lake.tables import RUNS, Table
 from msds_spark.lake.writer import Lake
 from msds_spark.spark.progress import progress
 from msds_spark.spark.tasks import deal
+
+FILE_BYTES_PER_TASK = 128 << 20
 
 
 @dataclass
@@ -40,6 +44,8 @@ class Job:
         self.config = config
         self.lake = Lake(config.lake)
         self.runs: list[Run] = []
+        self.progress = [0, 0]
+        """Work done and all work, for a stage that is not one Spark job."""
         self._spark = spark
 
     @property
@@ -61,6 +67,12 @@ class Job:
         count = self.task_count(rows, rows_per_task)
         return deal([cut for piece in pieces for cut in piece.split(rows // count + 1)], len, count)
 
+    def file_tasks(self, files: Sequence[Path]) -> RDD[list[Path]]:
+        """A file cannot be split, so each task gets whole ones."""
+        sizes = {path: path.stat().st_size for path in files}
+        shares = deal(files, sizes.__getitem__, self.task_count(sum(sizes.values()), FILE_BYTES_PER_TASK))
+        return self.spark.sparkContext.parallelize(shares, len(shares))
+
     def tasks(self, pieces: Sequence[Piece]) -> RDD[Piece]:
         shares = self.shares(pieces)
         return self.spark.sparkContext.parallelize(shares, len(shares)).flatMap(iter)
@@ -72,7 +84,8 @@ class Job:
         self.lake.lineage = json.dumps({"stage": name, "inputs": run.inputs})
         start = time.monotonic()
         try:
-            with progress(name), user_errors_from_workers():
+            self.progress = [0, 0]
+            with progress(name, self.progress), user_errors_from_workers():
                 yield run
             run.outputs = self.lake.versions(writes)
         except BaseException as error:
@@ -83,3 +96,9 @@ class Job:
             run.seconds = time.monotonic() - start
             self.runs.append(run)
             self.lake.append(RUNS, RUNS.arrow([astuple(run)]))
+
+
+@contextmanager
+def open_job(config: Config, spark: Callable[[], SparkSession]) -> Iterator[Job]:
+    with lease(config.lake):
+        yield Job(config, spark)

@@ -41,7 +41,7 @@ def load_pairs(job: Job, paths: Sequence[str]) -> None:
         files = [pairs.read_pairs(path, RELATIONS, job.config.relation) for path in find_files(paths, pairs.SUFFIXES)]
         known = [pair for found, _ in files for pair in found]
         rejects = [reject for _, found in files for reject in found]
-        if job.lake.has(CONCEPTS):
+        if job.lake.vocabulary() == "mesh":
             check_namespace(KNOWN_PAIRS.arrow(known))
         job.lake.add_missing(REJECTS, rejects)
         job.lake.add_missing(KNOWN_PAIRS, known)

@@ -14,13 +14,10 @@ from msds_spark.lake.parts import Parts
 from msds_spark.lake.tables import ARTICLES, REJECTS, TOMBSTONES
 from msds_spark.sources import pubmed
 from msds_spark.sources.files import find_files
-from msds_spark.spark.tasks import deal
 from msds_spark.stages.job import Job
 from msds_spark.stages.parse_medline import MedlineParser, Parsed
 from msds_spark.stages.revisions import KEYS, superseded
 from msds_spark.supervise import recipe_for
-
-BYTES_PER_TASK = 128 << 20
 
 
 def load_medline(job: Job, paths: Sequence[str]) -> None:
@@ -63,12 +60,9 @@ def load_medline(job: Job, paths: Sequence[str]) -> None:
 
 
 def _parse(job: Job, files: list[Path], articles: Parts, tombstones: Parts) -> list[Parsed]:
-    config, context = job.config, job.spark.sparkContext
+    config = job.config
     needed = recipe_for(config.recipe, config.relation).needed_qualifiers if config.only_needed else ()
-    sizes = {path: path.stat().st_size for path in files}
-    shares = deal(files, sizes.__getitem__, job.task_count(sum(sizes.values()), BYTES_PER_TASK))
-    parser = MedlineParser(articles, tombstones, needed, config.skip_damaged)
-    return context.parallelize(shares, len(shares)).map(parser).collect()
+    return job.file_tasks(files).map(MedlineParser(articles, tombstones, needed, config.skip_damaged)).collect()
 
 
 def _losers(job: Job, added: dict[Parts, list[AddAction]]) -> dict[Parts, dict[str, Ints]]:

@@ -26,7 +26,7 @@ def descriptor_numbers(knowledge: Knowledge, terms: pa.Table) -> dict[str, int]:
     """By id, and by name in lower case. A heading's old name stays on as a term, so all of MeSH's terms count."""
     terms = terms.sort_by([("preferred", "ascending"), ("concept_id", "descending")]).combine_chunks()
     by_id = {ui: number for number, ui in enumerate(knowledge.descriptor_id.dictionary.to_pylist())}
-    concept = look_up(terms["concept_id"].combine_chunks(), knowledge.number, -1)
+    concept = knowledge.ids.first(terms["concept_id"].combine_chunks())
     descriptor = np.append(knowledge.descriptor, -1)[concept]
     names = pc.utf8_lower(terms["term"]).filter(descriptor >= 0).to_pylist()
     return dict(zip(names, descriptor[descriptor >= 0].tolist(), strict=True)) | by_id

@@ -7,22 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from msds_spark.arrays import Bools, Ints, to_numpy
+from msds_spark.supervise.ids import ConceptIds
 
 ROLES = ("subject", "object")
 
 
 class Knowledge:
-    def __init__(
-        self, concepts: pa.Table, valid_types: Collection[tuple[str, str]], in_known_pairs: dict[str, pa.Array]
-    ) -> None:
-        """`in_known_pairs` has, for each role, the ids that take it in some known pair."""
-        ids = concepts["concept_id"].combine_chunks()
-        self.number = {concept_id: number for number, concept_id in enumerate(ids.to_pylist())}
+    def __init__(self, concepts: pa.Table, aliases: pa.Table, valid_types: Collection[tuple[str, str]]) -> None:
+        self.ids = ConceptIds(concepts["concept_id"].combine_chunks(), aliases)
         self.descriptor_id = concepts["descriptor_id"].combine_chunks().dictionary_encode()
         self.descriptor: Ints = to_numpy(self.descriptor_id.indices.fill_null(-1)).astype(np.int64)
-        self.is_in_known_pair: dict[str, Bools] = {
-            role: to_numpy(pc.is_in(ids, in_known_pairs[role])) for role in ROLES
-        }
 
         # Millions of concepts share a few hundred sets of types.
         encoded = pc.binary_join(concepts["semantic_types"], " ").combine_chunks().dictionary_encode()

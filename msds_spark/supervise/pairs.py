@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from msds_spark.arrays import Bools, Ints, expand, flatten, look_up, to_numpy
+from msds_spark.arrays import Bools, Ints, expand, flatten, to_numpy
 from msds_spark.supervise.indexing import Indexing, pmid_numbers
 from msds_spark.supervise.knowledge import ROLES, Knowledge
 
@@ -18,12 +18,18 @@ class Mentions:
         self.sentences = sentences
         self.knowledge = knowledge
         sentence, mentions = flatten(sentences["mentions"])
-        concept = look_up(mentions.field("concept_id"), knowledge.number, -1)
-        self.sentence, self.concept = sentence[concept >= 0], concept[concept >= 0]
-        self.columns = mentions.filter(concept >= 0)
-        self.start, self.end, self.preferred = (
-            to_numpy(self.columns.field(name)) for name in ("start", "end", "preferred")
-        )
+        concept = knowledge.ids.first(mentions.field("concept_id"))
+        start, end, preferred = (to_numpy(mentions.field(name)) for name in ("start", "end", "preferred"))
+        kept = np.flatnonzero(concept >= 0)
+        if knowledge.ids.ids.take(concept[kept]) != mentions.field("concept_id").take(kept):
+            # A retired CUI and the one that replaced it, on one span, have become the same mention.
+            kept = kept[np.argsort(~preferred[kept], kind="stable")]
+            kept = np.sort(
+                kept[np.unique(np.stack([sentence, start, end, concept])[:, kept], axis=1, return_index=True)[1]]
+            )
+        self.found = len(mentions)
+        self.sentence, self.concept = sentence[kept], concept[kept]
+        self.start, self.end, self.preferred = start[kept], end[kept], preferred[kept]
 
     def heading_sets(self, indexing: Indexing) -> np.ndarray:
         """A bit for each qualifier set under which the mention's article is indexed with its concept."""
@@ -62,7 +68,7 @@ class Pairs:
         rows = mentions.sentences.drop_columns("mentions").take(mentions.sentence[self.subject[wanted]])
         columns = {"sentence" if name == "text" else name: rows[name] for name in rows.schema.names}
         for role, at in zip(ROLES, (self.subject[wanted], self.object[wanted]), strict=True):
-            columns[f"{role}_id"] = mentions.columns.field("concept_id").take(at)
+            columns[f"{role}_id"] = mentions.knowledge.ids.ids.take(mentions.concept[at])
             columns[f"{role}_start"] = pa.array(mentions.start[at])
             columns[f"{role}_end"] = pa.array(mentions.end[at])
             columns[f"{role}_type"] = mentions.knowledge.type_name(role, mentions.concept[at])

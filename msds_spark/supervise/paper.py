@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from msds_spark.arrays import Bools
-from msds_spark.supervise.indexing import Indexing, QualifierSets
+from msds_spark.supervise.indexing import QualifierSets
 from msds_spark.supervise.pairs import Mentions, Pairs
-from msds_spark.supervise.recipe import Rule
+from msds_spark.supervise.recipe import Context, Rule
 
 SUBJECT_QUALIFIERS = frozenset({"therapeutic use", "administration & dosage"})
 OBJECT_QUALIFIERS = frozenset(
@@ -33,8 +33,8 @@ class Paper:
         Rule("type_valid_unknown", 0),
     )
 
-    def judge(self, mentions: Mentions, indexing: Indexing) -> tuple[Pairs, Sequence[Bools]]:
-        sets = mentions.heading_sets(indexing)
+    def judge(self, mentions: Mentions, context: Context) -> tuple[Pairs, Sequence[Bools]]:
+        sets = mentions.heading_sets(context.indexing)
         is_subject, is_object = sets & 1 > 0, sets & 2 > 0
         pairs = mentions.pairs(is_subject | mentions.suit("subject"), is_object | mentions.suit("object"))
         return pairs, [is_subject[pairs.subject] & is_object[pairs.object], pairs.is_type_valid, pairs.is_type_valid]

@@ -1,6 +1,6 @@
 """What a recipe is."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from msds_spark.arrays import Bools
@@ -16,6 +16,12 @@ class Rule(NamedTuple):
     """The rule holds only for known pairs. Those can be too many for a worker, so Spark joins them afterwards."""
 
 
+class Context(NamedTuple):
+    indexing: Indexing
+    in_known_pairs: Mapping[str, Bools]
+    """For each role, which concepts take it in some known pair. Only for a recipe that gives such pairs a 1."""
+
+
 class Recipe(Protocol):
     name: str
     needed_qualifiers: QualifierSets
@@ -25,6 +31,6 @@ class Recipe(Protocol):
     rules: Sequence[Rule]
     """The first that holds for a pair settles it."""
 
-    def judge(self, mentions: Mentions, indexing: Indexing) -> tuple[Pairs, Sequence[Bools]]:
+    def judge(self, mentions: Mentions, context: Context) -> tuple[Pairs, Sequence[Bools]]:
         """Pairs that include all the type-valid ones and, for each rule, the pairs that it holds for."""
         ...

@@ -51,7 +51,7 @@ class Mesh:
         records = (entry.record for _, entry in sorted(self._entries.items()))
         return TERMS.arrow(
             [
-                (record.concept_id, term, term == record.name, "mesh")
+                (record.concept_id, term, term == record.name, True, "mesh")
                 for record in records
                 for term in sorted({record.name, *record.terms})
             ]

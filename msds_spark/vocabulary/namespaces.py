@@ -1,4 +1,6 @@
-"""Keeping ids from two namespaces from joining to nothing."""
+"""Keeping ids from two namespaces from joining to nothing. MeSH ids join UMLS through `aliases`; not so the reverse."""
+
+from typing import NoReturn
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -7,9 +9,11 @@ from msds_spark.errors import UserError
 from msds_spark.sources.ids import ID_PATTERNS
 
 
+def refuse_cuis(file: str) -> NoReturn:
+    raise UserError(f"{file}: its CUIs match nothing in a lake of MeSH ids; run `msds load umls DIR` first")
+
+
 def check_namespace(pairs: pa.Table) -> None:
     for column in ("subject_id", "object_id"):
         if foreign := pairs.filter(~pc.match_substring_regex(pc.field(column), f"^{ID_PATTERNS['mesh']}$")):
-            raise UserError(
-                f"{foreign['file'][0]}: these known pairs use CUIs, which match nothing in a lake of MeSH ids"
-            )
+            refuse_cuis(foreign["file"][0])

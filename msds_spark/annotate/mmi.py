@@ -1,0 +1,34 @@
+"""MetaMap's fielded MMI output."""
+
+import re
+from typing import NamedTuple
+
+# The triggers quote the text, so they can hold bars. The fields on either side of them cannot.
+CONCEPT_LINE = re.compile(r"[^|]*\|MMI?\|([\d.-]+)\|.*?\|([A-Z]\d{6,9})\|\[[^|]*\|.*\|([\d/:;,\[\]]+)\|?[^|]*")
+RECORD = re.compile(r"([^|\s]+)\|(?:MMI?|AA|UA)\|")
+MENTION = re.compile(r"\[[^\]]*\]|[^;\[\]]*\d[^;\[\]]*")
+ONE_PIECE = re.compile(r"\[?(\d+)[/:](\d+)\]?")
+
+
+class Hit(NamedTuple):
+    start: int
+    end: int
+    score: float
+    concept_id: str
+
+
+def record_of(line: str) -> str | None:
+    """The id of the record that a line is about. None for other lines, such as the launcher's echo of its command."""
+    found = RECORD.match(line)
+    return found[1] if found else None
+
+
+def hits_in(line: str) -> list[Hit]:
+    """The mentions on one line of a record, less those that come in several pieces, which the paper ignores."""
+    if line.split("|", 2)[1] in ("AA", "UA"):
+        return []
+    if not (found := CONCEPT_LINE.fullmatch(line.rstrip())):
+        raise ValueError("a line of MMI output is malformed")
+    score, concept_id, positions = found.groups()
+    pieces = filter(None, map(ONE_PIECE.fullmatch, MENTION.findall(positions)))
+    return [Hit(int(piece[1]), int(piece[1]) + int(piece[2]), float(score), concept_id) for piece in pieces]

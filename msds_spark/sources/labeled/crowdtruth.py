@@ -1,0 +1,48 @@
+"""CrowdTruth's medical relations: ground_truth_treat.csv and ground_truth_cause.csv."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msds_spark.lake.tables import Reject
+from msds_spark.sources.delimited import read_rows
+from msds_spark.sources.files import find_files
+from msds_spark.sources.labeled.pair import Entity, LabeledPair
+
+NAMES = ("relation", "crowd", "baseline", "test_partition", "term1", "b1", "term2", "b2", "sentence")
+COLUMNS = {"id": ("sent_id", "sid"), **{name: (name,) for name in NAMES}}
+RELATIONS = {"treat": "treats", "cause": "causes"}
+
+
+def read_crowdtruth(paths: Sequence[str]) -> Iterator[LabeledPair | Reject]:
+    """The rows with a gold label are the test split. The others take the crowd's label, and are for training."""
+    for path in find_files(paths, (".csv",)):
+        for line, row in read_rows(path, COLUMNS, {}, keep_spaces=True):
+            try:
+                yield _pair(row, path, line) if row else Reject(path.name, line, "the row has too few columns")
+            except ValueError:
+                yield Reject(path.name, line, "a label or offset is not a number")
+
+
+def _pair(row: dict[str, str], path: Path, line: int) -> LabeledPair | Reject:
+    gold = row["test_partition"].strip()
+    is_test = gold not in ("", "NA")
+    if is_test and float(gold) == 0:
+        return Reject(path.name, line, "the experts left its gold label undecided")
+    # The second term is the treatment, or the cause.
+    subject, object_ = (_locate(row["sentence"], row[f"term{side}"], int(row[f"b{side}"])) for side in (2, 1))
+    if not subject or not object_:
+        return Reject(path.name, line, "a term is not in its sentence")
+    relation = row["relation"].strip().lower()
+    label, distant = int(float(gold if is_test else row["crowd"]) > 0), int(float(row["baseline"]) == 1)
+    split = "test" if is_test else "train"
+    return LabeledPair(
+        split, row["id"].strip(), row["sentence"], subject, object_, RELATIONS.get(relation, relation), label, distant
+    )
+
+
+def _locate(sentence: str, term: str, offset: int) -> Entity | None:
+    """Today's download has lost every 'na' from its text but kept its offsets, so a term can come before its offset."""
+    start = sentence.rfind(term, 0, offset + len(term))
+    if start < 0:
+        start = sentence.lower().rfind(term.lower(), 0, offset + len(term))
+    return Entity(start, start + len(term)) if term and start >= 0 else None

@@ -1,0 +1,45 @@
+"""A labelled pair, and the split that its file belongs to."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msds_spark.lake.tables import Reject
+from msds_spark.sources.files import find_named_files
+
+NO_RELATION = "NA"
+SPLITS = {"train": "train", "training": "train", "dev": "dev", "development": "dev", "test": "test"}
+SPLITS |= {"val": "dev", "valid": "dev", "validation": "dev", "testing": "test"}
+
+
+class Entity(NamedTuple):
+    start: int
+    end: int
+    type: str | None = None
+
+
+class LabeledPair(NamedTuple):
+    split: str
+    doc_id: str
+    sentence: str
+    subject: Entity
+    object: Entity
+    relation: str
+    label: int
+    distant_label: int | None = None
+
+    def checked(self, file: Path, position: int) -> "LabeledPair | Reject":
+        if all(0 <= start < end <= len(self.sentence) for start, end, _ in (self.subject, self.object)):
+            return self
+        return Reject(file.name, position, "an entity lies outside its sentence")
+
+
+def files_by_split(paths: Sequence[str], suffixes: Collection[str]) -> Iterator[tuple[Path, str]]:
+    """The split is the last word such as `train`, `dev` or `test` in a file's name or folders; `train` if none."""
+    for path, name in find_named_files(paths, suffixes).items():
+        top, _, below = name.partition("/")
+        # The folder that the user named counts only if it is about splits alone: 'test', 'test_data', not 'my_test'.
+        is_about_splits = re.fullmatch(r"(?i)[a-z]+|chemprot_.*|.*_data", top)
+        words = re.findall(r"[a-z]+", f"{top if is_about_splits else ''}/{below}".lower())
+        yield path, next((SPLITS[word] for word in reversed(words) if word in SPLITS), "train")

@@ -1,0 +1,44 @@
+"""Clinical notes: MIMIC-III's NOTEEVENTS, MIMIC-IV-Note's CSV files, and text files. No message here quotes one."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from msds_spark.lake.tables import Reject
+from msds_spark.sources.delimited import read_rows
+from msds_spark.sources.files import open_text, plain_name
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".text")
+REQUIRED = {"doc_id": ("note_id", "row_id", "doc_id", "id"), "text": ("text",)}
+OPTIONAL = {"patient_id": ("subject_id",), "category": ("category", "note_type"), "is_error": ("iserror",)}
+# Ids reach logs and reports, so a cell that may be a piece of some note's text is not taken for one.
+ID = re.compile(r"[\w.:/-]{1,64}")
+
+
+class Note(NamedTuple):
+    doc_id: str
+    text: str
+    patient_id: str | None
+    category: str | None
+    file: str
+    position: int
+    is_error: bool = False
+
+
+def read_notes(path: Path, name: str) -> Iterator[Note | Reject]:
+    """`name` is the path that a text file goes by. Less its suffix, that is the note's id."""
+    if not plain_name(path).endswith((".csv", ".tsv")):
+        with open_text(path) as text:
+            yield Note(re.sub(r"(?i)(\.te?xt)?(\.gz)?$", "", name), text.read().strip(), None, None, name, 1)
+        return
+    for line, row in read_rows(path, REQUIRED, OPTIONAL):
+        if row is None:
+            yield Reject(path.name, line, "the row has too few columns")
+        elif not ID.fullmatch(row["doc_id"]):
+            yield Reject(path.name, line, "the row has no valid id")
+        else:
+            is_error = row.get("is_error", "").lower() in ("1", "1.0", "true")
+            yield Note(
+                row["doc_id"], row["text"], row.get("patient_id"), row.get("category"), path.name, line, is_error
+            )

@@ -1,0 +1,40 @@
+"""Finding concepts by any id that leads to them."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from msds_spark.arrays import Ints, expand, to_numpy
+
+ID = "S10"
+
+
+class ConceptIds:
+    """Sorted arrays, since a dict of the Metathesaurus would cost each worker half a gigabyte."""
+
+    def __init__(self, ids: pa.Array, aliases: pa.Table) -> None:
+        self.ids = ids
+        aliases = aliases.filter(pc.is_in(aliases["concept_id"], ids)).sort_by("concept_id")
+        numbers = np.concatenate([np.arange(len(ids)), pc.index_in(aliases["concept_id"], ids).to_numpy()])
+        keys = np.concatenate([_packed(ids), _packed(aliases["alias_id"])])
+        order = np.argsort(keys, kind="stable")
+        self._keys, self._numbers = keys[order], np.append(numbers[order], -1)
+
+    def every(self, ids: pa.Array) -> tuple[Ints, Ints]:
+        """Each concept that an id stands for, as (the id's position, the concept's number)."""
+        position, at = expand(*self._ranges(ids))
+        return position, self._numbers[at]
+
+    def first(self, ids: pa.Array) -> Ints:
+        """-1 for an id that stands for nothing."""
+        start, stop = self._ranges(ids)
+        return self._numbers[np.where(start < stop, start, -1)]
+
+    def _ranges(self, ids: pa.Array) -> tuple[Ints, Ints]:
+        encoded = ids.dictionary_encode()
+        distinct, which = _packed(encoded.dictionary), to_numpy(encoded.indices)
+        return np.searchsorted(self._keys, distinct)[which], np.searchsorted(self._keys, distinct, "right")[which]
+
+
+def _packed(ids: pa.Array) -> np.ndarray:
+    return np.array(ids.cast(pa.binary()).to_pylist(), ID)
