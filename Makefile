@@ -1,22 +1,32 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install
+.PHONY: install demo test lint docs horovod
+
+install: .venv/installed
 
 demo: install
 	$(BIN)/msds demo
 
-test: install
+test: .venv/dev-installed
 	$(BIN)/pytest
 
-lint: install
+lint: .venv/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-install: .venv/installed
+docs: install
+	$(BIN)/python docs/write_reference.py
+
+horovod: .venv/dev-installed
+	PYTHON=$(CURDIR)/$(BIN)/python training/build-horovod.sh
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/dev-installed: .venv/installed
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@

@@ -4,4 +4,4 @@ set -euo pipefail
 root=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 python=${MSDS_PYTHON:-}
 [ -n "$python" ] || [ -n "${VIRTUAL_ENV:-}" ] || [ ! -x "$root/.venv/bin/python" ] || python=$root/.venv/bin/python
-PYTHONPATH=$root${PYTHONPATH:+:$PYTHONPATH} exec "${python:-python3}" -P -m msds_spark.spark.submit "$@"
+PYTHONPATH=$root:$root/training${PYTHONPATH:+:$PYTHONPATH} exec "${python:-python3}" -P -m msds_spark.spark.submit "$@"

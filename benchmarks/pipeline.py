@@ -2,34 +2,15 @@
 
 import argparse
 import os
-import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import peer
-import psutil
+from timing import time_msds
 
 from msds_spark.lake.reader import LakeReader
 from msds_spark.lake.tables import ARTICLES
 from msds_spark.spark.runtime import delta_jars
-
-
-def time_process(command: list[str]) -> tuple[float, dict[str, int]]:
-    """Seconds, and the most memory that any one Java or Python process under it held."""
-    peaks = {"java": 0, "python": 0}
-    start = time.perf_counter()
-    process = psutil.Popen(command)
-    while True:
-        with suppress(psutil.TimeoutExpired):
-            if process.wait(timeout=1):
-                sys.exit("msds failed")
-            return time.perf_counter() - start, peaks
-        with suppress(psutil.NoSuchProcess):
-            for child in process.children(recursive=True):
-                kind = "java" if child.name() == "java" else "python"
-                peaks[kind] = max(peaks[kind], child.memory_info().rss)
 
 
 def main() -> None:
@@ -48,18 +29,14 @@ def main() -> None:
     delta_jars([])
     with tempfile.TemporaryDirectory() as lake:
         inputs = ["--medline", str(args.corpus), "--mesh", args.mesh, "--semnet", args.semnet, "--pairs", args.pairs]
-        seconds, peaks = time_process(
-            [sys.executable, "-m", "msds_spark", "run", "--recipe", "paper", "--lake", lake, *inputs]
-        )
+        timing = time_msds("run", "--recipe", "paper", "--lake", lake, *inputs)
         citations = LakeReader(lake).dataset(ARTICLES).count_rows()
     theirs = peer.citations_per_second(sorted(args.corpus.glob("*.xml.gz"))[: args.peer_files], Path(args.mesh))
 
-    print(
-        f"\nmsds   {citations / seconds:8,.0f} citations/s   ({citations:,} in {seconds:.1f} s, {os.cpu_count()} cores)"
-    )
+    ours = citations / timing.seconds
+    print(f"\nmsds   {ours:8,.0f} citations/s   ({citations:,} on {os.cpu_count()} cores in {timing})")
     print(f"peer   {theirs:8,.0f} citations/s   (the first {args.peer_files} files)")
-    print(f"ratio  {citations / seconds / theirs:8.2f}")
-    print(f"peak memory: {peaks['python'] / 1e6:,.0f} MB in a Python worker, {peaks['java'] / 1e6:,.0f} MB in Java")
+    print(f"ratio  {ours / theirs:8.2f}")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,9 @@ import argparse
 import re
 import sys
 from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
 from typing import Any
 
 from msds_spark.errors import UserError
@@ -41,10 +44,23 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "help": "which articles to annotate (default: those the recipe reads)",
     },
     "--recipe": {"metavar": "NAME", "help": "paper (the default) or tds"},
-    "--relation": {"choices": ["treats", "prevents", "causes", "diagnoses"], "help": "default: treats"},
+    "--relation": {"metavar": "NAME", "help": "treats (the default), prevents, causes or diagnoses"},
     "--size": {"dest": "export.size", "metavar": "N", "help": "draw a seeded sample of N examples"},
     "--ratio": {"dest": "export.ratio", "metavar": "P:N", "help": "of positives to negatives, such as 1:2"},
     "--seed": {"dest": "export.seed", "metavar": "N", "help": "of the sample (default: 0)"},
+    "--model": {"dest": "train.model", "choices": ["logistic", "bilstm"], "help": "default: logistic"},
+    "--entities": {"choices": ["masked"], "help": "how the model sees the two entities"},
+    "--labels": {"dest": "train.labels", "choices": ["human", "distant"], "help": "of --labeled (default: human)"},
+    "--noise-correction": SWITCH | {"dest": "train.noise_correction", "help": "correct the loss for noisy labels"},
+    "--vectors": {"dest": "train.vectors", "metavar": "FILE", "help": "word2vec vectors for the BiLSTM"},
+    "--epochs": {"dest": "train.epochs", "metavar": "N", "help": "at most (default: 25)"},
+    "--batch-size": {"dest": "train.batch_size", "metavar": "N", "help": "over all workers"},
+    "--device": {"dest": "train.device", "choices": ["auto", "cpu", "cuda"], "help": "default: a GPU if there is one"},
+    "--precision": {"dest": "train.precision", "choices": ["auto", "fp32", "bf16"], "help": "default: auto"},
+    "--workers": {"dest": "pool.workers", "metavar": "N", "help": "start N Horovod workers"},
+    "--pool": {"dest": "experiment.pool", "metavar": "N", "help": "models for each row (default: 20)"},
+    "--models": NAMES | {"dest": "experiment.models", "help": "of logistic, bilstm and bilstm-nll"},
+    "--json": SWITCH | {"help": "print one JSON object"},
     "--master": {"dest": "spark.master", "metavar": "URL", "help": "where Spark runs (default: local[*])"},
     "--partitions": {"dest": "spark.partitions", "metavar": "N", "help": "tasks per stage"},
     "--delta-jars": {
@@ -58,6 +74,8 @@ SLICE = "--recipe --relation"
 SPARK = "--master --partitions --delta-jars"
 LOADING = "--only-needed --skip-damaged --sources --languages --suppressed"
 ANNOTATING = "--annotator --metamap --scope"
+TRAINING = "--vectors --epochs --batch-size --device --precision --workers"
+TRAINING_COMMANDS = ("train", "evaluate", "predict", "experiment")
 COMMANDS = {
     "demo": ("run the bundled sample, from files to examples", SPARK),
     "run": (
@@ -69,6 +87,13 @@ COMMANDS = {
     "extract": ("label pairs of concepts by a recipe", f"{SLICE} {SPARK}"),
     "align": ("find a labelled set's pairs in raw text", f"--match --text --cap {SPARK}"),
     "export": ("write examples to a file", f"{SLICE} --clinical --size --ratio --seed"),
+    "train": (
+        "train a model",
+        f"--model --entities {SLICE} --clinical --size --ratio --labels --noise-correction {TRAINING}",
+    ),
+    "evaluate": ("score a model on a labelled set's test split", "--json --device"),
+    "predict": ("score pairs with a model", "--device"),
+    "experiment": ("reproduce a table or figure of a paper", f"--pool --models --recipe {TRAINING}"),
     "status": ("show what a lake holds", ""),
 }
 
@@ -93,6 +118,19 @@ def build_parser() -> argparse.ArgumentParser:
     align("--seed", dest="align.seed", metavar="N", help="of the choice under the cap (default: 0)")
     export("--format", choices=["parquet", "opennre", "csv"], required=True)
     export("--out", metavar="PATH", required=True)
+    train, evaluate, predict, experiment = (commands.choices[name].add_argument for name in TRAINING_COMMANDS)
+    train("--out", metavar="DIR", required=True, help="the model's folder; the same command again resumes")
+    train("--input", dest="train.input", metavar="FILE", help="exported Parquet, in place of the lake's examples")
+    train("--labeled", dest="train.labeled", metavar="NAME", help="train on this set; with --recipe, on both")
+    train("--seed", dest="train.seed", metavar="N", help="default: 0")
+    evaluate("model", metavar="MODEL")
+    evaluate("--labeled", metavar="NAME", required=True)
+    predict("model", metavar="MODEL")
+    predict("--input", metavar="FILE", required=True, help="OpenNRE's JSON lines")
+    predict("--out", metavar="FILE", required=True, help="the same lines, each with a score")
+    experiment("name", choices=["msds-table2", "msds-table3", "msds-figure2", "msds-table4"])
+    experiment("--out", metavar="DIR", default="experiments", help="default: experiments")
+    experiment("--labeled", dest="experiment.labeled", metavar="NAME", help="default: crowdtruth")
     return parser
 
 
@@ -102,12 +140,21 @@ def _plain_word(name: str) -> str:
     return name
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    options = vars(build_parser().parse_args(arguments))
-    from msds_spark import commands
+def _training_commands() -> ModuleType:
+    if not all(map(find_spec, ("torch", "safetensors", "tensorboardX", "matplotlib"))):
+        raise UserError("this command needs the training extra: pip install '.[train]'")
+    return import_module("msds_training.commands")
 
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    options = vars(build_parser().parse_args(arguments))
+    name, files = options.pop("command"), options.pop("config", [])
     try:
-        getattr(commands, options.pop("command"))(options.pop("config", []), options)
+        if name in TRAINING_COMMANDS:
+            _training_commands().dispatch(name, files, options, arguments)
+        else:
+            getattr(import_module("msds_spark.commands"), name)(files, options)
     except UserError as error:
         print(f"msds: {error}", file=sys.stderr)
         return 1

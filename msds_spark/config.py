@@ -11,6 +11,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     ValidationError,
@@ -76,6 +77,41 @@ class AlignConfig(Section):
     seed: int = Field(default=0, description="Decides which sentences those are.")
 
 
+class TrainConfig(Section):
+    model: Literal["logistic", "bilstm"] = Field(default="logistic", description="What to train.")
+    input: str | None = Field(default=None, description="An exported Parquet file, in place of the lake's examples.")
+    labeled: Word | None = Field(default=None, description="A labelled set whose training split to use.")
+    labels: Literal["human", "distant"] = Field(default="human", description="Which of that set's labels.")
+    noise_correction: bool = Field(default=False, description="Estimate the labels' noise, and correct the loss.")
+    vectors: str | None = Field(default=None, description="A word2vec file to start the BiLSTM's word vectors from.")
+    epochs: PositiveInt = Field(default=25, description="The most passes over the data.")
+    patience: PositiveInt = Field(default=3, description="Stop after this many without a better development score.")
+    batch_size: PositiveInt | None = Field(default=None, description="Over all workers; by default, the model's own.")
+    learning_rate: PositiveFloat | None = Field(default=None, description="By default, the model's own.")
+    seed: NonNegativeInt = Field(default=0, description="Decides the split, the order and the first weights.")
+    device: Literal["auto", "cpu", "cuda"] = Field(default="auto", description="`auto` takes a GPU if there is one.")
+    precision: Literal["auto", "fp32", "bf16"] = Field(
+        default="auto", description="`auto` is `bf16` where that is fast."
+    )
+    checkpoint_seconds: PositiveFloat = Field(default=300, description="Between checkpoints within an epoch.")
+
+
+class PoolConfig(Section):
+    workers: PositiveInt | None = Field(default=None, description="Horovod workers; by default, one, or all the slots.")
+    hosts: list[Annotated[str, Field(pattern=r"^\w[\w.-]*:\d+$")]] = Field(
+        default=[], description="Each as `name:slots`."
+    )
+    interface: Word | None = Field(default=None, description="The network interface that joins them.")
+
+
+class ExperimentConfig(Section):
+    labeled: Word = Field(default="crowdtruth", description="The name of CrowdTruth's set for treats in the lake.")
+    pool: PositiveInt = Field(default=20, description="Models for each row. An ensemble is half of them.")
+    models: list[Literal["logistic", "bilstm", "bilstm-nll"]] = Field(
+        default=[], description="By default, the paper's."
+    )
+
+
 class ExportConfig(Section):
     size: PositiveInt | None = Field(default=None, description="How many examples to draw; by default, all.")
     ratio: Annotated[str, Field(pattern=r"^[1-9]\d*:[1-9]\d*$")] | None = Field(
@@ -102,17 +138,17 @@ class Config(Section):
     )
     scope: Literal["recipe", "all"] = Field(default="recipe", description="Which articles to annotate.")
     recipe: str | None = Field(default=None, description="The labelling recipe; `extract` uses `paper` by default.")
-    relation: Literal["treats", "prevents", "causes", "diagnoses"] = Field(
-        default="treats", description="What to label."
-    )
-
-    clinical: bool = Field(default=False, description="Export clinical examples; load a labelled set as clinical.")
+    relation: str = Field(default="treats", pattern=r"^\w[\w:.-]*$", description="What to label or learn.")
+    clinical: bool = Field(default=False, description="Use clinical examples; load a labelled set as clinical.")
 
     spark: SparkConfig = SparkConfig()
     umls_filter: UmlsFilter = UmlsFilter()
     metamap: MetaMapConfig = MetaMapConfig()
     align: AlignConfig = AlignConfig()
     export: ExportConfig = ExportConfig()
+    train: TrainConfig = TrainConfig()
+    pool: PoolConfig = PoolConfig()
+    experiment: ExperimentConfig = ExperimentConfig()
 
 
 def load_config(files: Iterable[str | Path] = (), overrides: Mapping[str, Any] | None = None) -> Config:

@@ -1,5 +1,6 @@
 """Builders of invented PubMed records and vocabularies."""
 
+import random
 import sys
 import textwrap
 from pathlib import Path
@@ -93,3 +94,17 @@ def write_metamap(folder):
     launcher = write(folder / "metamap", f'#!/bin/sh\n"{sys.executable}" -S "{program}" "{folder}" "$@"\nexit 0\n')
     launcher.chmod(0o755)
     return launcher
+
+
+def invented_pairs(count, flip=(0.0, 0.0), words=8):
+    """'helps' marks a positive and 'harms' a negative. `flip` is the chance that each class gets the wrong label."""
+    rng, rows = random.Random(0), []
+    for number in range(count):
+        label = rng.randrange(2)
+        filler = " ".join(rng.choices("a of the day trial dose week group".split(), k=rng.randint(words // 3, words)))
+        sentence = f"drug {'helps' if label else 'harms'} ache {filler}"
+        spans = {"subject_start": 0, "subject_end": 4, "object_start": 11, "object_end": 15}
+        rows.append(
+            {"doc_id": str(number), "sentence": sentence, **spans, "label": label ^ (rng.random() < flip[label])}
+        )
+    return pa.Table.from_pylist(rows)

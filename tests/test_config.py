@@ -22,7 +22,7 @@ def test_flags_override_later_files_which_override_earlier_ones(tmp_path):
     [
         ("recipie: paper", "unknown key 'recipie'; the nearest valid one is 'recipe'"),
         ("spark:\n  mastr: local", "spark: unknown key 'mastr'.*'master'"),
-        ("relation: cures", "relation: .*'treats'"),
+        ("scope: some", "scope: .*'all'"),
         ("lake: [", "malformed YAML"),
         ("just words", "not a config file"),
     ],

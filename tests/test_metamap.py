@@ -5,12 +5,11 @@ import re
 import socket
 import subprocess
 import sys
-import time
 
 import numpy as np
 import psutil
 import pytest
-from conftest import SAMPLE_KNOWLEDGE
+from conftest import SAMPLE_KNOWLEDGE, wait_for
 from hypothesis import given
 from hypothesis import strategies as st
 from invented import THERAPY, article, article_set, write, write_metamap, write_umls
@@ -81,14 +80,6 @@ def assert_children_end(home):
         return [pid for pid in pids if psutil.pid_exists(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE]
 
     wait_for(lambda: not living())
-
-
-def wait_for(condition):
-    for _ in range(600):
-        if condition():
-            return
-        time.sleep(0.1)
-    pytest.fail("it never happened")
 
 
 def test_a_batch_is_two_processes_with_exact_offsets(home):

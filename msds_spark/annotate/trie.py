@@ -8,21 +8,23 @@ from msds_spark.arrays import Bools, Ints
 
 UNKNOWN = 0
 """The symbol that is in no sequence. A walk stops at it, so the symbols that are searched must end with it."""
+HASHED_LEVELS = 2
+"""Few walks go deeper, so the other levels are searched by bisection, which takes a fifth of the memory."""
 
 
 class Trie:
     """Nodes 0 to `roots - 1` are roots. Sequence i is `symbols[first[i]:stop[i]]`, under the root `root[i]`."""
 
     def __init__(self, symbols: Ints, first: Ints, stop: Ints, root: Ints, roots: int) -> None:
-        self._levels: list[tuple[int, pd.Index]] = []
+        self._levels: list[tuple[int, Ints | pd.Index]] = []
         self.node_of = root.copy()
         self.size = roots
         growing = np.flatnonzero(first < stop)
         while len(growing):
             at = first[growing] + len(self._levels)
-            children, edges = pd.factorize(_edge(self.node_of[growing], symbols[at]))
+            children, edges = pd.factorize(_edge(self.node_of[growing], symbols[at]), sort=True)
             self.node_of[growing] = self.size + children
-            self._levels.append((self.size, pd.Index(edges)))
+            self._levels.append((self.size, pd.Index(edges) if len(self._levels) < HASHED_LEVELS else edges))
             self.size += len(edges)
             growing = growing[at + 1 < stop[growing]]
         self._is_end = np.zeros(self.size, bool)
@@ -43,7 +45,7 @@ class Trie:
         found = [(none, none, none)]
         node = root
         for depth, (base, edges) in enumerate(self._levels):
-            children = edges.get_indexer(_edge(node, symbols.take(first + depth)))
+            children = _positions(edges, _edge(node, symbols.take(first + depth)))
             alive = np.flatnonzero(children >= 0)
             if not len(alive):
                 break
@@ -56,3 +58,11 @@ class Trie:
 
 def _edge(node: Ints, symbol: Ints) -> Ints:
     return node << 32 | symbol
+
+
+def _positions(edges: Ints | pd.Index, wanted: Ints) -> Ints:
+    """-1 for an edge that is not there."""
+    if isinstance(edges, pd.Index):
+        return edges.get_indexer(wanted)
+    at = np.searchsorted(edges, wanted)
+    return np.where(edges.take(at, mode="clip") == wanted, at, -1)

@@ -12,7 +12,7 @@ from msds_spark.lake.folder import Folder
 
 @contextmanager
 def lease(lake: str) -> Iterator[None]:
-    """Hold a lake that is a folder. The system releases the lock if the run is killed."""
+    """Hold a local folder. The system releases the lock if the run is killed."""
     folder = Folder.at(lake)
     root = folder.root
     if not folder.is_local:
@@ -23,9 +23,9 @@ def lease(lake: str) -> Iterator[None]:
         Path(root).mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
-        raise UserError(f"{root}: another run is writing to this lake; wait for it to finish") from None
+        raise UserError(f"{root}: another run is writing here; wait for it to finish") from None
     except OSError as error:
-        raise UserError(f"{root}: a lake cannot be written here: {error.strerror}") from None
+        raise UserError(f"{root}: this cannot be written: {error.strerror}") from None
     try:
         yield
     finally:

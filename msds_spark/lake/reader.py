@@ -1,6 +1,6 @@
 """Reading the lake without Spark or Java."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 import pyarrow.dataset as ds
@@ -107,3 +107,17 @@ class LakeReader:
         """The `doc_id` and `sentence` of every pair in a development or test split."""
         tables = (self.dataset(table, **equal) for table in (LABELED, LABELED.clinical))
         return pa.concat_tables(rows.to_table(["doc_id", "sentence"], ds.field("split") != "train") for rows in tables)
+
+
+def stream(rows: ds.Dataset, columns: list[str]) -> Iterator[pa.RecordBatch]:
+    """In order, holding little in memory: by default Arrow reads far ahead of a slow consumer."""
+    options = ds.ParquetFragmentScanOptions(pre_buffer=False, use_buffered_stream=True)
+    scanner = rows.scanner(
+        columns,
+        batch_size=8192,
+        batch_readahead=0,
+        fragment_readahead=0,
+        use_threads=False,
+        fragment_scan_options=options,
+    )
+    return filter(len, scanner.to_batches())

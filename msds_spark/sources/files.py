@@ -82,6 +82,23 @@ def open_text(path: Path, errors: str = "strict") -> Iterator[TextIO]:
         yield io.TextIOWrapper(stream, encoding="utf-8-sig", errors=errors)
 
 
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write to, which becomes `path` once it is whole. A kill or a full disk leaves the old file."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            with partial.open("rb") as file:
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(f"{path}: cannot be written: {error.strerror or error}") from None
+
+
 def line_blocks(parts: Iterable[Path]) -> Iterator[tuple[Path, bytes]]:
     """Large runs of whole lines, from one file that may have been cut into parts anywhere."""
     rest = b""

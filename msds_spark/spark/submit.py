@@ -13,8 +13,9 @@ from msds_spark.errors import UserError
 from msds_spark.spark.runtime import check_java, spark_submit
 from msds_spark.spark.settings import spark_settings
 
-PACKAGE = Path(__file__).parents[1]
-JOBS = {job.stem: job for job in sorted((PACKAGE.parent / "jobs").glob("*.py"))}
+CHECKOUT = Path(__file__).parents[2]
+PACKAGES = CHECKOUT / "msds_spark", CHECKOUT / "training" / "msds_training"
+JOBS = {job.stem: job for job in sorted((CHECKOUT / "jobs").glob("*.py"))}
 USAGE = f"usage: spark-submit.sh [SPARK-SUBMIT OPTIONS] {'|'.join(JOBS)} [THE JOB'S OPTIONS]"
 
 
@@ -36,8 +37,9 @@ def submit(arguments: list[str]) -> int:
     with tempfile.TemporaryDirectory() as folder:
         code = Path(folder, "msds_spark.zip")
         with zipfile.ZipFile(code, "w") as archive:
-            for module in PACKAGE.rglob("*.py"):
-                archive.write(module, module.relative_to(PACKAGE.parent))
+            for package in PACKAGES:
+                for module in package.rglob("*.py"):
+                    archive.write(module, module.relative_to(package.parent))
         shipped = [] if config.master.startswith("local") else ["--py-files", str(code)]
         command = [spark_submit(), *settings, *shipped, *arguments[:at], JOBS[Path(arguments[at]).stem]]
         python = {"PYSPARK_DRIVER_PYTHON": sys.executable, "PYSPARK_PYTHON": sys.executable}

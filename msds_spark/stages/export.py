@@ -1,6 +1,7 @@
 """Writing a slice of `examples` to a file, whole or as the paper's seeded sample."""
 
 import json
+import sys
 from collections.abc import Callable, Iterable
 from hashlib import blake2b
 from pathlib import Path
@@ -14,18 +15,20 @@ import pyarrow.parquet as pq
 
 from msds_spark.config import Config, ExportConfig
 from msds_spark.errors import UserError
-from msds_spark.lake.reader import LakeReader
+from msds_spark.lake.reader import LakeReader, stream
 from msds_spark.lake.tables import EXAMPLES
+from msds_spark.sources.files import replacing
 
 OFFSETS = ("subject_start", "subject_end", "object_start", "object_end")
+FORMULA = r"^\s*[=+@-]"
 ORDER = ("place", "doc_id", "sentence_index", "subject_start", "object_start", "example_id")
 
 
 def export(config: Config, file_format: str, out: Path) -> int:
     examples = LakeReader(config.lake).examples(config.recipe, config.relation, config.clinical)
     whole = not (config.export.size or config.export.ratio)
-    batches = examples.to_batches(fragment_readahead=1) if whole else sample(examples, config.export).to_batches()
-    partial, count = out.with_name(f".{out.name}.partial"), 0
+    batches = stream(examples, EXAMPLES.schema.names) if whole else sample(examples, config.export).to_batches()
+    count = 0
 
     def counted() -> Iterable[pa.RecordBatch]:
         nonlocal count
@@ -33,19 +36,12 @@ def export(config: Config, file_format: str, out: Path) -> int:
             count += len(batch)
             yield batch.cast(EXAMPLES.schema)
 
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            WRITERS[file_format](counted(), partial)
-            partial.replace(out)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise UserError(f"{out}: cannot be written: {error.strerror or error}") from None
+    with replacing(out) as partial:
+        WRITERS[file_format](counted(), partial)
     return count
 
 
-def sample(examples: ds.Dataset, wanted: ExportConfig) -> pa.Table:
+def sample(examples: ds.Dataset, wanted: ExportConfig, at_most: int = sys.maxsize) -> pa.Table:
     """Shuffle the articles by the seed, and take their examples in order until each class has its share."""
     keys = examples.to_table(columns=[*ORDER[1:], "label"])
     documents = pc.unique(keys["doc_id"])
@@ -53,19 +49,21 @@ def sample(examples: ds.Dataset, wanted: ExportConfig) -> pa.Table:
     places = pa.array(np.frombuffer(b"".join(hashes), "<u8"))
     keys = keys.append_column("place", places.take(pc.index_in(keys["doc_id"], documents)))
     keys = keys.sort_by([(name, "ascending") for name in ORDER])
-    chosen = keys["example_id"].take(_first_of_each_class(keys["label"].to_numpy(), wanted)).combine_chunks()
+    chosen = keys["example_id"].take(_first_of_each_class(keys["label"].to_numpy(), wanted, at_most)).combine_chunks()
     rows = examples.to_table(filter=ds.field("example_id").isin(chosen))
     return rows.take(pc.index_in(chosen, rows["example_id"].combine_chunks()))
 
 
-def _first_of_each_class(labels: np.ndarray, wanted: ExportConfig) -> np.ndarray:
+def _first_of_each_class(labels: np.ndarray, wanted: ExportConfig, at_most: int) -> np.ndarray:
     if not wanted.ratio:
         assert wanted.size
         classes = [("examples", np.arange(len(labels)), wanted.size)]
     else:
         positives, negatives = np.flatnonzero(labels == 1), np.flatnonzero(labels == 0)
         left, right = map(int, wanted.ratio.split(":"))
-        size = wanted.size or max(1, min(len(positives) // left, len(negatives) // right)) * (left + right)
+        size = wanted.size or min(
+            at_most, max(1, min(len(positives) // left, len(negatives) // right)) * (left + right)
+        )
         share = round(size * left / (left + right))
         classes = [("positives", positives, share), ("negatives", negatives, size - share)]
     for name, rows, needed in classes:
@@ -81,14 +79,15 @@ def _write_parquet(batches: Iterable[pa.RecordBatch], path: Path) -> None:
 
 
 def _write_csv(batches: Iterable[pa.RecordBatch], path: Path) -> None:
-    """A sentence that a spreadsheet would run as a formula gets a leading apostrophe, and its offsets move with it."""
+    """A cell that a spreadsheet would run as a formula gets a leading apostrophe. Offsets allow for it."""
     with path.open("wb") as file:
         file.write("\ufeff".encode())  # without this, Excel garbles Greek letters
         with csv.CSVWriter(file, EXAMPLES.schema) as writer:
             for batch in batches:
-                formula = pc.match_substring_regex(batch["sentence"], r"^\s*[=+@-]")
+                formula = pc.match_substring_regex(batch["sentence"], FORMULA)
                 changed = {name: pc.add(batch[name], formula.cast(pa.int32())) for name in OFFSETS}
-                changed["sentence"] = pc.binary_join_element_wise(pc.if_else(formula, "'", ""), batch["sentence"], "")
+                for name in "sentence", "doc_id", "subject_id", "object_id", "subject_type", "object_type":
+                    changed[name] = pc.replace_substring_regex(batch[name], FORMULA, r"'\0")
                 writer.write(
                     pa.record_batch([changed.get(name, batch[name]) for name in EXAMPLES.columns], EXAMPLES.schema)
                 )

@@ -12,6 +12,8 @@ RECIPES: dict[str, Recipe] = {recipe.name: recipe for recipe in (Paper(), Tds())
 def recipe_for(name: str | None, relation: str) -> Recipe:
     if not (recipe := RECIPES.get(name or "paper")):
         raise UserError(f"there is no recipe {name!r}; choose one of {', '.join(RECIPES)}")
+    if relation not in RELATIONS:
+        raise UserError(f"no recipe labels {relation}; choose one of {', '.join(RELATIONS)}")
     if recipe is RECIPES["paper"] and relation != "treats":
         raise UserError(f"the paper recipe labels only treats; for {relation}, use --recipe tds")
     return recipe

@@ -18,6 +18,9 @@ class Entity(NamedTuple):
     end: int
     type: str | None = None
 
+    def is_in(self, sentence: str) -> bool:
+        return 0 <= self.start < self.end <= len(sentence)
+
 
 class LabeledPair(NamedTuple):
     split: str
@@ -30,7 +33,7 @@ class LabeledPair(NamedTuple):
     distant_label: int | None = None
 
     def checked(self, file: Path, position: int) -> "LabeledPair | Reject":
-        if all(0 <= start < end <= len(self.sentence) for start, end, _ in (self.subject, self.object)):
+        if self.subject.is_in(self.sentence) and self.object.is_in(self.sentence):
             return self
         return Reject(file.name, position, "an entity lies outside its sentence")
 

@@ -1,0 +1,1 @@
+"""Training and using relation classifiers. None of it needs Java or Spark."""

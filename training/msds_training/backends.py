@@ -1,0 +1,84 @@
+"""The few things that the training loop asks of its fellow workers, from Horovod, torch.distributed or nobody."""
+
+import json
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+import torch.distributed as dist
+from torch import Tensor
+
+from msds_spark.errors import UserError
+
+T = TypeVar("T")
+
+
+class Backend:
+    """One process on its own."""
+
+    rank = local_rank = 0
+    size = 1
+
+    def sum(self, values: Tensor) -> Tensor:
+        return values
+
+    def gather(self, value: T) -> list[T]:
+        """Every worker's value, in order of rank."""
+        return [value]
+
+    def broadcast(self, value: T) -> T:
+        """Rank 0's value."""
+        return self.gather(value if self.rank == 0 else None)[0]  # type: ignore[return-value]
+
+
+class Horovod(Backend):
+    def __init__(self) -> None:
+        check_horovod()
+        import horovod.torch as hvd
+
+        hvd.init()
+        self._hvd = hvd
+        self.rank, self.local_rank, self.size = hvd.rank(), hvd.local_rank(), hvd.size()
+
+    def sum(self, values: Tensor) -> Tensor:
+        # A build without NCCL reduces on the CPU.
+        moved = values if self._hvd.nccl_built() else values.cpu()
+        return self._hvd.allreduce(moved, name="sum", op=self._hvd.Sum).to(values.device)
+
+    def gather(self, value: T) -> list[T]:
+        return self._hvd.allgather_object(value)
+
+
+class TorchDistributed(Backend):
+    def __init__(self) -> None:
+        if not dist.is_initialized():
+            dist.init_process_group("cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo")
+        self.rank, self.local_rank, self.size = dist.get_rank(), int(os.environ["LOCAL_RANK"]), dist.get_world_size()
+
+    def sum(self, values: Tensor) -> Tensor:
+        dist.all_reduce(values)
+        return values
+
+    def gather(self, value: T) -> list[T]:
+        values: list[Any] = [None] * self.size
+        dist.all_gather_object(values, value)
+        return values
+
+
+def launched_backend() -> type[Backend]:
+    """Whichever launcher started this process decides."""
+    if "HOROVOD_RANK" in os.environ:
+        return Horovod
+    return TorchDistributed if "TORCHELASTIC_RUN_ID" in os.environ else Backend
+
+
+def check_horovod() -> None:
+    """Importing a Horovod that was built for another torch can crash the process, so look first."""
+    remedy = "run training/build-horovod.sh"
+    if not (package := find_spec("horovod")) or not package.origin:
+        raise UserError(f"Horovod is not installed: {remedy}, or launch with torchrun")
+    built_for = json.loads(Path(package.origin).with_name("metadata.json").read_text()).get("pytorch")
+    if built_for != torch.__version__:
+        raise UserError(f"Horovod was built for torch {built_for}, and this is torch {torch.__version__}: {remedy}")

@@ -1,0 +1,47 @@
+"""All that a run needs to carry on from where it was."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from msds_training.models.base import Model
+from msds_training.storage import as_bytes, write_whole
+
+
+@dataclass
+class Place:
+    epoch: int = 0
+    batch: int = 0
+    step: int = 0
+    best_epoch: int = -1
+    best_score: float = -1.0
+
+
+@dataclass
+class State:
+    model: Model
+    optimizer: torch.optim.Optimizer
+    place: Place = field(default_factory=Place)
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+    def save(self, path: Path) -> None:
+        groups = {"model": self.model.state_dict(), "best": self.best_weights, **self.optimizer.state_dict()["state"]}
+        tensors = {f"{group}/{name}": tensor for group, named in groups.items() for name, tensor in named.items()}
+        place = torch.tensor(list(json.dumps(asdict(self.place)).encode()), dtype=torch.uint8)
+        write_whole(path, as_bytes(tensors | {"place/json": place}))
+
+    def restore(self, saved: bytes) -> None:
+        groups: dict[str, dict[str, Tensor]] = {}
+        for key, tensor in safetensors.torch.load(saved).items():
+            group, _, name = key.partition("/")
+            groups.setdefault(group, {})[name] = tensor
+        self.model.load_state_dict(groups.pop("model"))
+        self.best_weights = groups.pop("best", {})
+        self.place = Place(**json.loads(bytes(groups.pop("place")["json"].tolist())))
+        self.optimizer.load_state_dict(
+            self.optimizer.state_dict() | {"state": {int(at): named for at, named in groups.items()}}
+        )

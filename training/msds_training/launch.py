@@ -1,0 +1,85 @@
+"""Starting Horovod's workers: by horovodrun on this machine or a pool, or inside a Spark application."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from msds_spark.config import PoolConfig
+from msds_spark.errors import UserError
+from msds_training.backends import check_horovod
+
+# horovodrun copies its environment onto each worker's command line, where any user could read a token.
+PASSED_ON = (
+    *("PATH", "HOME", "USER", "LANG", "LC_", "TMPDIR", "LD_LIBRARY_PATH", "PYTHON", "VIRTUAL_ENV", "SSH_AUTH_SOCK"),
+    *("CUDA_", "NCCL_", "HOROVOD_", "GLOO_", "OMP_", "MKL_"),
+)
+
+
+def by_horovodrun(pool: PoolConfig, arguments: Sequence[str]) -> None:
+    """Run `msds` with these arguments on every worker."""
+    check_horovod()
+    hosts = pool.hosts or [f"127.0.0.1:{pool.workers}"]
+    workers = pool.workers or sum(int(host.rpartition(":")[2]) for host in hosts)
+    environment = {name: value for name, value in os.environ.items() if name.startswith(PASSED_ON)}
+    if pool.hosts:
+        launcher = ["horovod.runner.launch", *(["--network-interfaces", pool.interface] if pool.interface else [])]
+    else:
+        launcher = [__name__, "--network-interfaces", "lo"]
+        environment.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // workers)))
+    options = ["-np", str(workers), "-H", ",".join(hosts), "--gloo", "--disable-cache", "--start-timeout", "300"]
+    command = [sys.executable, "-m", *launcher, *options, sys.executable, "-m", "msds_spark", *arguments]
+    if subprocess.run(command, env=environment).returncode:
+        raise UserError("a worker failed, so all were stopped; its message is above")
+
+
+def on_spark(pool: PoolConfig, main: Callable[[Sequence[str]], int], arguments: Sequence[str]) -> None:
+    """Run `main` with these arguments in one Spark task for each worker."""
+    check_horovod()
+    import horovod.spark
+
+    folder = Path.cwd()
+
+    def work() -> None:
+        if folder.is_dir():  # so that relative paths mean what they do on the driver
+            os.chdir(folder)
+        if main(arguments):
+            raise RuntimeError("this worker failed")
+
+    interfaces = {pool.interface} if pool.interface else None
+    try:
+        horovod.spark.run(
+            work,
+            num_proc=pool.workers,
+            use_gloo=True,
+            nics=interfaces,
+            start_timeout=600,
+            verbose=0,
+            stdout=sys.stdout,
+            stderr=sys.stderr,
+        )
+    except RuntimeError:
+        raise UserError("a worker failed, so all were stopped; its message is above") from None
+
+
+def _horovodrun_on_loopback() -> None:
+    """horovodrun's own server would listen on every interface."""
+    from horovod.runner.http import http_server
+    from horovod.runner.launch import run_commandline
+
+    find_port = http_server.find_port
+
+    def find_loopback_port(make_server: Callable[[tuple[str, int]], Any]) -> Any:
+        return find_port(lambda address: make_server(("127.0.0.1", address[1])))
+
+    http_server.find_port = find_loopback_port
+    try:
+        run_commandline()
+    except RuntimeError:
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    _horovodrun_on_loopback()

@@ -1,0 +1,50 @@
+"""Logistic regression over TF-IDF weights of word 1- to 3-grams."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from msds_spark.config import TrainConfig
+from msds_training.encoding import Rows
+from msds_training.models.base import Defaults, Dropout, Model
+
+BITS = 18
+MIX = -7046029254386353131  # 2^64 divided by the golden ratio
+
+
+class Logistic(Model):
+    defaults = Defaults(batch_size=128, learning_rate=0.05, weight_decay=1e-5)
+    idf: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sizes = {}
+        self.weight = nn.Parameter(torch.zeros(1 << BITS))
+        self.bias = nn.Parameter(torch.zeros(()))
+        self.register_buffer("idf", torch.zeros(1 << BITS))
+
+    @staticmethod
+    def new(sample: Rows, config: TrainConfig) -> "Logistic":
+        model, count = Logistic(), len(sample.labels)
+        frequency = torch.zeros(1 << BITS)
+        for which in np.array_split(np.argsort(sample.lengths), count // 2048 + 1):
+            features, present = _features(torch.from_numpy(sample.padded(which)))
+            frequency += torch.bincount(features[present], minlength=1 << BITS)
+        model.idf = torch.log((1 + count) / (1 + frequency)) + 1
+        return model
+
+    def forward(self, tokens: Tensor, dropout: Dropout | None = None) -> Tensor:
+        features, present = _features(tokens)
+        values = F.normalize(self.idf[features] * present, dim=1)
+        score = (self.weight.gather(0, features.flatten()).view_as(values) * values).sum(1) + self.bias
+        return torch.stack([torch.zeros_like(score), score], dim=1)
+
+
+def _features(tokens: Tensor) -> tuple[Tensor, Tensor]:
+    """The hash of each n-gram, and whether it is free of padding."""
+    grams, present = [tokens * MIX], [tokens != 0]
+    for skip in 1, 2:
+        grams.append((grams[-1][:, :-1] + tokens[:, skip:]) * MIX)
+        present.append(tokens[:, skip:] != 0)
+    return (torch.cat(grams, 1) >> (64 - BITS)) & ((1 << BITS) - 1), torch.cat(present, 1)

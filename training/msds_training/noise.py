@@ -1,0 +1,33 @@
+"""Training on noisy labels: the backward correction and noise estimation of Patrini et al. (2017)."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from msds_spark.errors import UserError
+
+LEAST_PROBABILITY = 1e-7
+PERCENTILE = 97
+
+
+def losses(logits: Tensor, labels: Tensor, noise: np.ndarray | None) -> Tensor:
+    """Each row's cross-entropy. `noise[i, j]` is the chance that a true label i is observed as j."""
+    by_label = -logits.float().log_softmax(1)
+    if noise is None:
+        return by_label.gather(1, labels.unsqueeze(1)).squeeze(1)
+    # The corrected loss can be negative, and only this clipping bounds it below.
+    clipped = by_label.clamp(max=-np.log(LEAST_PROBABILITY))
+    return (torch.from_numpy(np.linalg.inv(noise)).to(clipped)[labels] * clipped).sum(1)
+
+
+def estimate_noise(scores: np.ndarray) -> np.ndarray:
+    """From a plain model's probabilities of label 1. Row i is those of nearly the surest example of class i."""
+    probabilities = np.stack([1 - scores, scores], axis=1).astype(np.float64)
+    rows = []
+    for of_class in probabilities.T:
+        below = np.where(of_class < np.percentile(of_class, PERCENTILE, method="higher"), of_class, 0)
+        rows.append(probabilities[below.argmax()])
+    noise = np.stack(rows)
+    if noise[0, 1] + noise[1, 0] >= 1:
+        raise UserError("the plain model does not tell the classes apart, so their noise rates cannot be estimated")
+    return noise

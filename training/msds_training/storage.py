@@ -1,0 +1,51 @@
+"""A model's folder: safetensors and JSON, so that nothing in it is ever unpickled."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+from safetensors import SafetensorError
+from torch import Tensor
+
+from msds_spark.errors import UserError
+from msds_spark.sources.files import replacing
+from msds_training.models import MODELS
+from msds_training.models.base import Model
+
+FORMAT_VERSION = 1
+DESCRIPTION, WEIGHTS = "model.json", "model.safetensors"
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(content)
+
+
+def as_bytes(tensors: dict[str, Tensor]) -> bytes:
+    return safetensors.torch.save(
+        {name: tensor.detach().cpu().clone().contiguous() for name, tensor in tensors.items()}
+    )
+
+
+def save_model(folder: Path, model: Model, description: dict[str, Any]) -> None:
+    """The description comes last, so a folder that has one is whole."""
+    write_whole(folder / WEIGHTS, as_bytes(model.state_dict()))
+    stamped = {"format": FORMAT_VERSION, "sizes": model.sizes, **description}
+    write_whole(folder / DESCRIPTION, f"{json.dumps(stamped, indent=2)}\n".encode())
+
+
+def load_model(folder: Path) -> tuple[Model, dict[str, Any]]:
+    if not (folder / DESCRIPTION).is_file():
+        raise UserError(f"{folder}: there is no finished model here; `msds train --out` makes or resumes one")
+    try:
+        description = json.loads((folder / DESCRIPTION).read_text())
+        if description["format"] != FORMAT_VERSION:
+            raise UserError(
+                f"{folder}: this model has format {description['format']}, not {FORMAT_VERSION}; upgrade msds-spark"
+            )
+        model = MODELS[description["model"]](**description["sizes"])
+        model.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
+    except (ValueError, KeyError, TypeError, OSError, RuntimeError, SafetensorError) as error:
+        raise UserError(f"{folder}: this model is damaged: {' '.join(str(error).split())[:200]}") from None
+    return model, description
