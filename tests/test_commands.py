@@ -37,6 +37,7 @@ def test_spark_submit_from_another_folder(tmp_path):
         ROOT / "spark-submit.sh", "--master", "local[1]", "run", *inputs, cwd=tmp_path, MSDS_PYTHON=sys.executable
     )
     assert done.returncode == 0, done.stderr
+    assert " INFO " not in done.stderr
     assert (tmp_path / "lake" / "examples" / "_delta_log").is_dir()
 
 

@@ -38,7 +38,7 @@ def msds(*arguments):
 
 def run(*command, **environment):
     done = subprocess.run(
-        list(map(str, command)), env=os.environ | environment, capture_output=True, text=True, timeout=400
+        list(map(str, command)), env=os.environ | environment, capture_output=True, text=True, timeout=240
     )
     assert done.returncode == 0, done.stdout + done.stderr
 

@@ -60,8 +60,8 @@ def data_of(pairs, held_out=()):
 
 
 def test_planted_noise_rates_are_recovered():
-    pairs = invented_pairs(20_000, flip=(0.1, 0.3), words=3)
-    config = TrainConfig(noise_correction=True, epochs=4, batch_size=512)
+    pairs = invented_pairs(60_000, flip=(0.1, 0.3), words=1)
+    config = TrainConfig(noise_correction=True, epochs=6, batch_size=2048)
     _, noise = Trainer(config, Split(data_of(pairs), 0), Backend(), CPU).train(None)
     assert [noise[0, 1], noise[1, 0]] == pytest.approx([0.1, 0.3], abs=0.06)
 

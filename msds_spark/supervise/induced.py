@@ -17,6 +17,7 @@ from msds_spark.supervise.knowledge import ROLES
 TRIPLET = pa.schema(
     [(name, pa.string()) for name in ("subject_id", "subject_type", "object_id", "object_type", "relation")]
 )
+SHORT_WORDS = frozenset("no as at he us or is an be it so all was can had has may men not".split())
 
 
 class InducedBase:
@@ -38,7 +39,7 @@ class InducedBase:
     def _index_texts(self, texts: list[str]) -> None:
         tokens = tokenise(texts)
         self._symbols = {END_OF_TEXT: UNKNOWN}
-        symbols = np.array([self._symbols.setdefault(word.casefold(), len(self._symbols)) for word in tokens.words])
+        symbols = np.array([self._symbols.setdefault(_fold(word), len(self._symbols)) for word in tokens.words])
         edges = np.searchsorted(tokens.start, tokens.text_starts)
         self._trie = Trie(symbols[tokens.word], edges[:-1], edges[1:] - 1, np.zeros(len(texts), np.int64), roots=1)
 
@@ -86,11 +87,16 @@ class InducedBase:
 
     def _by_text(self, sentences: Sequence[str]) -> Ints:
         tokens = tokenise(sentences)
-        symbols = np.array([self._symbols.get(word.casefold(), UNKNOWN) for word in tokens.words]).take(tokens.word)
+        symbols = np.array([self._symbols.get(_fold(word), UNKNOWN) for word in tokens.words]).take(tokens.word)
         first, stop, node = self._trie.find_words(tokens, symbols, symbols != UNKNOWN)
         sentence = tokens.text_of(first)
         origin = tokens.text_starts[sentence]
         return np.stack([sentence, tokens.start[first] - origin, tokens.end[stop - 1] - origin, self._entity_at[node]])
+
+
+def _fold(word: str) -> str:
+    """Case is all that tells the shortest acronyms from words: 'NO', 'AS', 'ALL'."""
+    return word if word.isupper() and word.lower() in SHORT_WORDS else word.casefold()
 
 
 def _text(row: dict, role: str) -> str:

@@ -48,7 +48,7 @@ class Horovod(Backend):
         return self._hvd.allreduce(moved, name="sum", op=self._hvd.Sum).to(values.device)
 
     def gather(self, value: T) -> list[T]:
-        return self._hvd.allgather_object(value)
+        return self._hvd.allgather_object(value, name="gather")  # by default it is named for its type, which can differ
 
 
 class TorchDistributed(Backend):

@@ -14,7 +14,7 @@ MIX = -7046029254386353131  # 2^64 divided by the golden ratio
 
 
 class Logistic(Model):
-    defaults = Defaults(batch_size=128, learning_rate=0.05, weight_decay=1e-5)
+    defaults = Defaults(batch_size=128, learning_rate=0.05, weight_decay=1e-4)
     idf: Tensor
 
     def __init__(self) -> None:
