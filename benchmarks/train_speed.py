@@ -68,9 +68,7 @@ def main() -> None:
         start = time.perf_counter()
         examples, scores = zip(*each(partial(member, loop, args), range(args.pool)), strict=True)
         rates.append(sum(examples) / (time.perf_counter() - start))
-        print(
-            f"{name:18}{rates[-1]:7,.0f} examples/s  {rates[-1] / rates[0]:.2f}x  development PR-AUC {np.mean(scores):.3f}"
-        )
+        print(f"{name:18}{rates[-1]:7,.0f} examples/s  {rates[-1] / rates[0]:.2f}x  PR-AUC {np.mean(scores):.3f}")
 
 
 if __name__ == "__main__":

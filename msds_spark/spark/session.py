@@ -1,13 +1,12 @@
 """Starting Spark."""
 
 import os
-import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import IO
 
+from py4j.protocol import Py4JJavaError
+from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkRuntimeError
+from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from msds_spark.config import SparkConfig
@@ -20,27 +19,19 @@ def start_spark(config: SparkConfig) -> SparkSession:
     builder = SparkSession.builder.appName("msds")
     if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started Java, and chosen the master
         return builder.config(map=dict(SQL_SETTINGS | config.conf)).getOrCreate()
+    if SparkSession.getActiveSession():
+        return builder.getOrCreate()
     check_java()
     settings = spark_settings(config)
     if python := settings.get("spark.pyspark.python"):
         os.environ["PYSPARK_PYTHON"] = python
+    conf = SparkConf(loadDefaults=False).setAll([("spark.app.name", "msds"), *settings.items()])
     with tempfile.TemporaryFile("w+") as noise:
         try:
-            with _stderr_to(noise):
-                return builder.config(map=dict(settings)).getOrCreate()
+            SparkContext(conf=conf, gateway=launch_gateway(conf, {"stderr": noise}))
         except PySparkRuntimeError:
             noise.seek(0)
             raise UserError(f"Spark did not start. Java said:\n{noise.read().strip()}") from None
-
-
-@contextmanager
-def _stderr_to(file: IO[str]) -> Iterator[None]:
-    """A process that starts meanwhile keeps this file as its standard error."""
-    sys.stderr.flush()
-    terminal = os.dup(2)
-    os.dup2(file.fileno(), 2)
-    try:
-        yield
-    finally:
-        os.dup2(terminal, 2)
-        os.close(terminal)
+        except Py4JJavaError as error:
+            raise UserError(f"Spark did not start: {str(error).splitlines()[1].lstrip(': ')}") from None
+    return builder.getOrCreate()
