@@ -25,5 +25,5 @@ if __name__ == "__main__":
                     rows = examples.take(pa.arange(start, start + count).to_numpy() % len(examples))
                     ids = pa.array(pa.arange(start, start + count).to_numpy() // 4).cast(pa.string())
                     writer.write_table(rows.set_column(1, examples.schema.field("doc_id"), ids))
-            options = ("--input", path, "--epochs", 1, "--batch-size", 1024, "--lake", Path(folder, "none"))
+            options = ("--input", path, "--epochs", 1, "--batch-size", 1024, "--lake", args.lake)
             print(f"{size:,}:", time_msds("train", *options, "--out", Path(folder, "model")), flush=True)

@@ -37,6 +37,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--text": {"dest": "align.text", "choices": ["all", "medline", "notes"], "help": "what to align to (default: all)"},
     "--cap": {"dest": "align.cap", "metavar": "N", "help": "the most sentences for one triplet (default: 100)"},
     "--only-needed": SWITCH | {"help": "load only the articles that the recipe reads"},
+    "--replace-notes": SWITCH | {"help": "let a note replace a stored one that has its id"},
     "--skip-damaged": SWITCH | {"help": "keep the start of a damaged PubMed file, and go on"},
     "--annotator": {"choices": ["builtin", "metamap", "metamaplite"], "help": "default: the one last used, or builtin"},
     "--scope": {
@@ -72,7 +73,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
 KINDS = ("medline", "notes", "mesh", "umls", "semnet", "semmeddb", "pairs")
 SLICE = "--recipe --relation"
 SPARK = "--master --partitions --delta-jars"
-LOADING = "--only-needed --skip-damaged --sources --languages --suppressed"
+LOADING = "--only-needed --skip-damaged --replace-notes --sources --languages --suppressed"
 ANNOTATING = "--annotator --metamap --scope"
 TRAINING = "--vectors --epochs --batch-size --device --precision --workers"
 TRAINING_COMMANDS = ("train", "evaluate", "predict", "experiment")

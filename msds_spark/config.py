@@ -131,6 +131,7 @@ class Config(Section):
     semmeddb: Strings = Field(default=[], description="SemMedDB's PREDICATION table.")
     notes: Strings = Field(default=[], description="MIMIC's CSV files of notes, or text files.")
     only_needed: bool = Field(default=False, description="Load only the articles that the recipe reads.")
+    replace_notes: bool = Field(default=False, description="Let a note replace a stored one that has its id.")
     skip_damaged: bool = Field(default=False, description="Keep the start of a damaged PubMed file, and go on.")
 
     annotator: Literal["builtin", "metamap", "metamaplite"] | None = Field(

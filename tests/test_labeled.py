@@ -53,6 +53,11 @@ def test_crowdtruth_as_it_downloads_today(data, tmp_path):
     assert len(wrong) < 10
 
 
+def test_crowdtruths_two_files_are_two_sets(msds, data):
+    with pytest.raises(UserError, match="causes and treats; give each its own --name"):
+        msds(load_labeled, [str(data / "crowdtruth")], "both", "crowdtruth")
+
+
 def test_chemprot(data):
     pairs, rejects = read("chemprot", data / "chemprot")
     gold = sum(len(set(path.read_text().splitlines())) for path in (data / "chemprot").glob("*gold_standard.tsv"))

@@ -58,6 +58,12 @@ def test_an_edited_file_replaces_itself_and_a_copy_adds_nothing(msds, tmp_path):
         assert titles(msds) == {"1": title}
 
 
+def test_an_edit_wins_though_it_moves_the_record_up(msds, tmp_path):
+    for records in [article(1), article(2, "old")], [article(2, "new")]:
+        msds.load(medline=write(tmp_path / "mine.xml", article_set(*records)))
+    assert titles(msds)["2"] == "new"
+
+
 def test_only_needed(msds, tmp_path):
     base = write(
         tmp_path / "pubmed24n0001.xml",

@@ -137,11 +137,14 @@ def licensed(msds, home, tmp_path):
 
 
 def test_from_metamap_to_examples(msds, home, licensed):
-    counts = msds(**licensed("Budesonide for asthma, not a cold or unheard.", "CRASH asthma."))
+    counts = msds(
+        **licensed("Budesonide for asthma, not a cold or unheard.", "CRASH asthma."),
+        notes=write(home / "heading.txt", "Plan:"),
+    )
     labels = {(row["subject_id"], row["object_id"]): row["label"] for row in msds.rows(EXAMPLES)}
     assert labels == {("C9000002", "C9000001"): 1}  # WSD took the cold for a temperature, so it is no negative
     assert counts["mentions"] - counts["mentions_in_the_vocabulary"] == 1
-    assert [(row["doc_id"], row["position"]) for row in msds.rows(REJECTS)] == [("2", 2)]
+    assert [(row["doc_id"], row["position"]) for row in msds.rows(REJECTS)] == [("2", 2), ("public_mm/heading", 1)]
     assert "UNREAD" not in (home / "records").read_text()
 
     # Without the settings, nothing is annotated or thrown away.

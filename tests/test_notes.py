@@ -99,11 +99,18 @@ def test_loading_and_labelling(msds, tmp_path):
 
 
 def test_an_id_means_one_note(msds, tmp_path):
-    for text in "Old.", "Corrected.":
-        msds.load(notes=write(tmp_path / "a.csv", table("note_id,text", (1, text))))
-    with pytest.raises(UserError, match=r"b\.csv: note 1 is also in a\.csv"):
-        msds.load(notes=write(tmp_path / "b.csv", table("note_id,text", (1, "Another."))))
+    msds.load(notes=write(tmp_path / "a" / "n.csv", table("note_id,text", (1, "Old."))))
+    other = write(tmp_path / "b" / "n.csv", table("note_id,text", (1, "Corrected.")))
+    with pytest.raises(UserError, match=r"n\.csv: the note at line 2 has the id of another"):
+        msds.load(notes=other)
+    assert msds.load(notes=other, replace_notes=True)["earlier_notes_replaced"] == 1
     assert [row["text"] for row in msds.rows(NOTES)] == ["Corrected."]
+
+
+def test_a_spreadsheets_text_file_is_a_table_and_an_unquoted_note_is_not_cut_short(tmp_path):
+    whole, spilled = read_notes(write(tmp_path / "n.txt", "id\ttext\n1\tFever.\n2\tFever,\tthen cough.\n"), "n.txt")
+    assert (whole.doc_id, whole.text, spilled.position) == ("1", "Fever.", 3)
+    assert "columns" in spilled.reason
 
 
 def test_an_unforeseen_error_quotes_nothing():

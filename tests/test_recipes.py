@@ -1,4 +1,5 @@
 import random
+import shutil
 
 import naive
 import pytest
@@ -130,6 +131,12 @@ def test_a_slice_that_has_become_empty_is_cleared(msds, tmp_path):
     assert len(msds.rows(EXAMPLES)) == 1
     assert msds(medline=write(tmp_path / "b.xml", article_set(deletion(1))))["positives"] == 0
     assert msds.rows(EXAMPLES) == msds.rows(SENTENCES) == []
+
+
+def test_known_pairs_that_were_deleted_and_loaded_anew_are_noticed(msds, tmp_path):
+    assert msds(medline=SAMPLE / "citations.nbib", **SAMPLE_KNOWLEDGE)["known_pairs"] == 7
+    shutil.rmtree(msds.root / "known_pairs")
+    assert msds(pairs=write(tmp_path / "one.csv", "subject,object\nD900002,D900001\n"))["known_pairs"] == 1
 
 
 def test_missing_knowledge_is_named(msds, tmp_path):

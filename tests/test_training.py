@@ -92,6 +92,8 @@ def test_train_evaluate_and_predict_without_java(tmp_path, monkeypatch, capsys, 
             [],
             "row 1 has a span outside",
         ),
+        (lambda pairs: pairs.append_column("relation", [["causes"] * 99]), [], "labels causes, not treats"),
+        (lambda pairs: pairs, ["--lake", "mistyped"], "there is no lake here"),
         (lambda pairs: pairs.drop_columns("label"), [], "lacks the columns label"),
         pytest.param(
             lambda pairs: pairs,

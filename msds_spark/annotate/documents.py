@@ -47,4 +47,7 @@ def annotate_documents(documents: pa.RecordBatch, annotator: Annotator) -> tuple
         .append_column("text", pa.array(texts, pa.string()))
         .append_column("mentions", mentions.by_sentence(len(texts)))
     )
-    return rows.filter(~np.isin(document, list(mentions.failed))) if mentions.failed else rows, mentions.failed
+    empty = np.flatnonzero(np.bincount(document, minlength=len(documents)) == 0).tolist()
+    if mentions.failed:
+        rows = rows.filter(~np.isin(document, list(mentions.failed)))
+    return rows, {**dict.fromkeys(empty, "it has no sentences"), **mentions.failed}

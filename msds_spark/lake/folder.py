@@ -41,7 +41,10 @@ class Folder:
     def files(self) -> FileSystem:
         if self.is_local:
             return SubTreeFileSystem(self.root, LocalFileSystem())
-        files, path = FileSystem.from_uri(self.root.replace("s3a://", "s3://"))
+        try:
+            files, path = FileSystem.from_uri(self.root.replace("s3a://", "s3://"))
+        except (ValueError, OSError) as error:
+            raise UserError(f"{self.root}: this cannot be opened: {error}") from None
         return SubTreeFileSystem(path, files)
 
     def holds(self, name: str) -> bool:

@@ -25,11 +25,11 @@ def read_rows(
     one_line_rows: bool = False,
     keep_spaces: bool = False,
 ) -> Iterator[tuple[int, dict[str, str] | None]]:
-    """Each row's first line number and cells; None in place of the cells if it has too few. No error quotes a cell."""
+    """Each row's first line number, and its cells or None if they do not fit the header. No error quotes a cell."""
     opening(path)
     csv.field_size_limit(LONGEST_CELL)
     with open_text(path, errors) as text:
-        above, delimiter, columns = _find_header(path, text, required, optional)
+        above, delimiter, header_width, columns = _find_header(path, text, required, optional)
         # Tab-separated files often hold bare quotes, which must not swallow the lines after them.
         unquoted = one_line_rows and delimiter == "\t"
         quoting: Literal[0, 3] = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
@@ -38,16 +38,27 @@ def read_rows(
         try:
             for row in rows:
                 if any(map(str.strip, row)):
+                    # Text that was written without quotes spills into more cells.
+                    fits = len(row) >= width and (one_line_rows or not any(row[header_width:]))
                     cells = row if keep_spaces else [cell.strip('" ' if unquoted else None) for cell in row]
-                    yield line, {name: cells[at] for name, at in columns.items()} if len(row) >= width else None
+                    yield line, {name: cells[at] for name, at in columns.items()} if fits else None
                 line = above + rows.line_num + 1
         except csv.Error as error:
             raise UserError(f"{path}: the row at line {line} is truncated or malformed: {error}") from None
 
 
+def has_header(path: Path, required: Columns) -> bool:
+    """On its first line."""
+    with open_text(path) as text:
+        try:
+            return bool(_find_header(path, islice(text, 1), required, {}))
+        except UserError:
+            return False
+
+
 def _find_header(
     path: Path, lines: Iterator[str], required: Columns, optional: Columns
-) -> tuple[int, str, dict[str, int]]:
+) -> tuple[int, str, int, dict[str, int]]:
     for number, line in enumerate(islice(lines, MOST_LINES_ABOVE_HEADER + 1), start=1):
         for delimiter in DELIMITERS:
             cells = ["_".join(cell.replace('"', "").lower().split()) for cell in line.split(delimiter)]
@@ -58,6 +69,6 @@ def _find_header(
                 if header in cells
             }
             if columns.keys() >= required.keys():
-                return number, delimiter, columns
+                return number, delimiter, len(cells), columns
     wanted = ", ".join(" or ".join(headers) for headers in required.values())
     raise UserError(f"{path}: this is not the expected table: it needs a header with the columns {wanted}")

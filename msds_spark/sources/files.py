@@ -85,6 +85,8 @@ def open_text(path: Path, errors: str = "strict") -> Iterator[TextIO]:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write to, which becomes `path` once it is whole. A kill or a full disk leaves the old file."""
+    if path.is_dir() or path.suffix == ".gz":
+        raise UserError(f"{path}: name a file to write, not a folder or a .gz")
     partial = path.with_name(f".{path.name}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from msds_spark.errors import UserError
 from msds_spark.lake.tables import Reject
-from msds_spark.sources.delimited import read_rows
+from msds_spark.sources.delimited import has_header, read_rows
 from msds_spark.sources.files import open_text, plain_name
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".text")
@@ -14,6 +15,8 @@ REQUIRED = {"doc_id": ("note_id", "row_id", "doc_id", "id"), "text": ("text",)}
 OPTIONAL = {"patient_id": ("subject_id",), "category": ("category", "note_type"), "is_error": ("iserror",)}
 # Ids reach logs and reports, so a cell that may be a piece of some note's text is not taken for one.
 ID = re.compile(r"[\w.:/-]{1,64}")
+MIMIC_IV_DETAILS = ("discharge_detail.csv", "radiology_detail.csv")
+"""They come in the same folder as its notes, and hold none."""
 
 
 class Note(NamedTuple):
@@ -28,13 +31,16 @@ class Note(NamedTuple):
 
 def read_notes(path: Path, name: str) -> Iterator[Note | Reject]:
     """`name` is the path that a text file goes by. Less its suffix, that is the note's id."""
-    if not plain_name(path).endswith((".csv", ".tsv")):
-        with open_text(path) as text:
-            yield Note(re.sub(r"(?i)(\.te?xt)?(\.gz)?$", "", name), text.read().strip(), None, None, name, 1)
+    if not plain_name(path).endswith((".csv", ".tsv")) and not has_header(path, REQUIRED):
+        with open_text(path) as file:
+            text = file.read().strip()
+        if "\0" in text:
+            raise UserError(f"{path}: this is not UTF-8 text; unpack it, or save it as UTF-8")
+        yield Note(re.sub(r"(?i)(\.te?xt)?(\.gz)?$", "", name), text, None, None, name, 1)
         return
     for line, row in read_rows(path, REQUIRED, OPTIONAL):
         if row is None:
-            yield Reject(path.name, line, "the row has too few columns")
+            yield Reject(path.name, line, "the row does not have the header's columns")
         elif not ID.fullmatch(row["doc_id"]):
             yield Reject(path.name, line, "the row has no valid id")
         else:

@@ -92,7 +92,10 @@ def _repeats_last_run(job: Job, run: Run, corpus: Corpus) -> bool:
     """Whether this slice was made from these same tables, with no write since. If so, take its counts."""
     runs = job.lake.read(RUNS, stage=run.stage).sort_by("started").to_pylist(maps_as_pydicts="strict")
     if runs and runs[-1]["inputs"] == run.inputs and runs[-1]["outputs"] == job.lake.versions([corpus.examples]):
-        run.counts = runs[-1]["counts"]
+        # A table that was deleted and loaded again starts from version 0 again.
+        tables = filter(None, map(job.lake.delta, (corpus.documents, corpus.sentences, *KNOWLEDGE)))
+        if all(table.metadata().created_time <= runs[-1]["started"].timestamp() * 1000 for table in tables):
+            run.counts = runs[-1]["counts"]
     return bool(run.counts)
 
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from msds_spark.errors import UserError, withholding_text
 from msds_spark.lake.tables import LABELED, REJECTS, Reject
 from msds_spark.sources.labeled import READERS
-from msds_spark.sources.labeled.pair import LabeledPair
+from msds_spark.sources.labeled.pair import NO_RELATION, LabeledPair
 from msds_spark.stages.job import Job
 
 
@@ -26,6 +26,10 @@ def load_labeled(job: Job, paths: Sequence[str], name: str, file_format: str) ->
         if not pairs:
             cause = f": {rejects[0].file}, line {rejects[0].position}: {rejects[0].reason}" if rejects else ""
             raise UserError(f"{paths[0]}: there are no labelled pairs in {file_format} format{cause}")
+        if len(asked := {pair.relation for pair in pairs if not pair.label} - {NO_RELATION}) > 1:
+            raise UserError(
+                f"{paths[0]}: it has yes-or-no labels for {' and '.join(sorted(asked))}; give each its own --name"
+            )
 
         rows = [
             (p.doc_id, p.sentence, *p.subject, *p.object, p.relation, p.label, p.distant_label, p.split, name)

@@ -61,12 +61,8 @@ def load_semmeddb(job: Job, paths: Sequence[str]) -> None:
     lake = job.lake
     with job.stage("load semmeddb", writes=[PREDICATIONS]) as run, lake.new_parts(PREDICATIONS) as parts:
         files = find_files(paths, semmeddb.SUFFIXES)
-        # NLM's download folder holds the other tables too.
-        files = (
-            [path for path in files if path.name.upper().split(".")[0].endswith("PREDICATION")]
-            if _is_release(files)
-            else files
-        )
+        if all(path.name.startswith("semmedVER") for path in files):  # NLM's folder holds its other tables too
+            files = [path for path in files if "_PREDICATION." in path.name] or files
         if lake.vocabulary() == "mesh":
             refuse_cuis(files[0].name)
         results = job.file_tasks(files).flatMap(iter).map(lambda path: _read(path, parts)).collect()
@@ -76,10 +72,6 @@ def load_semmeddb(job: Job, paths: Sequence[str]) -> None:
             parts, [action for _, added, _, _ in results for action in added], _from_files(job, files)
         )
         run.counts = {"predications": sum(count for _, _, count, _ in results), "rejected": len(rejects)}
-
-
-def _is_release(files: list[Path]) -> bool:
-    return len(files) > 1 and all(path.name.startswith("semmedVER") for path in files)
 
 
 def _read(path: Path, parts: Parts) -> tuple[str, list[AddAction], int, Ints]:

@@ -16,7 +16,7 @@ from msds_spark.lake.frames import rows_by_part
 from msds_spark.lake.parts import Parts
 from msds_spark.lake.tables import NOTES, REJECTS, Reject
 from msds_spark.sources import notes
-from msds_spark.sources.files import find_named_files
+from msds_spark.sources.files import find_named_files, plain_name
 from msds_spark.stages.job import Job
 
 
@@ -24,6 +24,7 @@ def load_notes(job: Job, paths: Sequence[str]) -> None:
     lake = job.lake
     with job.stage("load notes", writes=[NOTES]) as run, lake.new_parts(NOTES) as parts:
         names = find_named_files(paths, notes.SUFFIXES)
+        names = {path: name for path, name in names.items() if plain_name(path) not in notes.MIMIC_IV_DETAILS} or names
         results = job.file_tasks(list(names)).map(lambda files: _read(files, names, parts)).collect()
         added = [action for actions, _, _ in results for action in actions]
         rejects = [reject for _, found, _ in results for reject in found]
@@ -32,7 +33,9 @@ def load_notes(job: Job, paths: Sequence[str]) -> None:
             raise UserError(f"{next(iter(names))}: it has no usable notes")
 
         stored = lake.part_names(NOTES)
-        repeats = _repeats(job.frames.read_parts(NOTES, stored + [action.path for action in added]), parts)
+        repeats = _repeats(
+            job.frames.read_parts(NOTES, stored + [action.path for action in added]), parts, job.config.replace_notes
+        )
         lake.add_missing(REJECTS, rejects)
         job.frames.commit_parts(parts, added, repeats)
         repeated = sum(len(rows) for part, rows in repeats.items() if part not in stored)
@@ -43,6 +46,7 @@ def load_notes(job: Job, paths: Sequence[str]) -> None:
             "marked_as_errors": counts["error"],
             "empty": counts["empty"],
             "repeated": repeated,
+            "earlier_notes_replaced": sum(map(len, repeats.values())) - repeated,
             "notes_loaded": counts["note"] - repeated,
         }
 
@@ -67,20 +71,19 @@ def _read(
         return writer.close(), rejects, counts
 
 
-def _repeats(records: DataFrame, parts: Parts) -> dict:
-    """A note that is loaded again from a file of the same name replaces itself. Two notes with one id are an error."""
+def _repeats(records: DataFrame, parts: Parts, may_replace: bool) -> dict:
+    """Two notes with one id are an error, unless the new one may replace the stored one."""
     is_new = F.col("part").startswith(parts.prefix)
     contested = records.groupBy("doc_id").count().filter(F.col("count") > 1)
-    rivals = records.drop("text").join(contested, "doc_id", "semi")
     by_id = Window.partitionBy("doc_id")
-    offered = F.max(F.when(is_new, F.struct("text_digest", "file"))).over(by_id)
-    rivals = rivals.withColumn("offered", offered).withColumn(
-        "differs", F.col("text_digest") != F.col("offered.text_digest")
-    )
-    if clash := rivals.filter(F.col("differs") & (is_new | (F.col("file") != F.col("offered.file")))).first():
+    offered = F.max(F.when(is_new, F.struct("text_digest", "file", "position"))).over(by_id)
+    rivals = records.drop("text").join(contested, "doc_id", "semi").withColumn("offered", offered)
+    rivals = rivals.withColumn("differs", F.col("text_digest") != F.col("offered.text_digest"))
+    # In a file without quotes, what was taken for an id may be a piece of a note, so this names only places.
+    if clash := rivals.filter(F.col("differs") & (is_new | F.lit(not may_replace))).first():
         raise UserError(
-            f"{clash['offered']['file']}: note {clash['doc_id']} is also in {clash['file']}, with other text; "
-            "give each note an id of its own"
+            f"{clash['offered']['file']}: the note at line {clash['offered']['position']} has the id of another, from "
+            f"line {clash['position']} of {clash['file']}; give each its own, or pass --replace-notes for a correction"
         )
     order = by_id.orderBy("differs", "file", is_new, "position", "part", "row")
     return rows_by_part(rivals.withColumn("place", F.row_number().over(order)).filter(F.col("place") > 1))

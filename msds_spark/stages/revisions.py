@@ -12,8 +12,8 @@ def superseded(records: DataFrame, is_new: Column) -> DataFrame:
     contested = records.groupBy("doc_id").count().filter(F.col("count") > 1)
     rivals = records.join(contested, "doc_id", "semi")
     rivals = rivals.withColumn("is_offered", F.max(is_new).over(Window.partitionBy("doc_id", "digest")))
-    # A file that was edited and loaded again ties with itself. New content wins; the same content stays put.
-    ties: list[Column | str] = [F.col("reason").isNull(), "is_offered", "digest", ~is_new, "part", "row"]
+    # Within one file, what it holds now beats what it held when it was last loaded. The same content stays put.
+    ties: list[Column | str] = ["is_offered", "position", F.col("reason").isNull(), "digest", ~is_new, "part", "row"]
     order = Window.partitionBy("doc_id").orderBy(*map(F.desc, _recency()), *map(F.desc, ties))
     return rivals.withColumn("place", F.row_number().over(order)).filter(F.col("place") > 1).select(*KEYS)
 
@@ -23,4 +23,4 @@ def _recency() -> list[Column]:
     year, number = (F.regexp_extract("file", NLM_FILE, group) for group in (1, 2))
     undated = F.when(F.col("reason") == "deleted", "9999").otherwise("")
     date = F.when(year != "", F.concat(F.lit("20"), year)).otherwise(F.coalesce("revised", undated))
-    return [F.col("version"), date.substr(1, 4), number, date, F.col("file"), F.col("position")]
+    return [F.col("version"), date.substr(1, 4), number, date, F.col("file")]

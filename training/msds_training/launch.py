@@ -31,7 +31,9 @@ def by_horovodrun(pool: PoolConfig, arguments: Sequence[str]) -> None:
         environment.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // workers)))
     options = ["-np", str(workers), "-H", ",".join(hosts), "--gloo", "--disable-cache", "--start-timeout", "300"]
     command = [sys.executable, "-m", *launcher, *options, sys.executable, "-m", "msds_spark", *arguments]
-    if subprocess.run(command, env=environment).returncode:
+    done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True)
+    print(done.stdout.replace("[0]<stdout>:", ""), end="")
+    if done.returncode:
         raise UserError("a worker failed, so all were stopped; its message is above")
 
 

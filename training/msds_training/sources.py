@@ -31,13 +31,17 @@ class TrainingData(NamedTuple):
 def training_data(config: Config) -> TrainingData:
     """A labelled set is used alone, unless examples are asked for too."""
     train = config.train
-    needs_lake = train.labeled or not train.input
+    if train.vectors and train.model != "bilstm":
+        raise UserError("--vectors is for --model bilstm")
+    if (config.export.size or config.export.ratio) and train.labeled and not (config.recipe or train.input):
+        raise UserError("--size and --ratio sample a recipe's examples, not a labelled set; add --recipe, or drop them")
+    needs_lake = train.labeled or not train.input or "lake" in config.model_fields_set
     lake = LakeReader(config.lake) if needs_lake or Folder.at(config.lake).holds(STAMP_FILE) else None
     held_out = HeldOut(lake.held_out()["sentence"].to_pylist() if lake else [])
     parts: dict[str, Iterable[pa.RecordBatch]] = {}
     dev = None
     if train.input:
-        parts[train.input] = _batches(_exported(Path(train.input)), config)
+        parts[train.input] = _batches(_exported(Path(train.input), config), config)
     if lake and not train.input and (config.recipe or not train.labeled):
         parts[f"{lake.root}/examples"] = _batches(
             lake.examples(config.recipe, config.relation, config.clinical), config
@@ -55,19 +59,29 @@ def training_data(config: Config) -> TrainingData:
 
 
 def labeled_pairs(lake: LakeReader, name: str, split: str, relation: str, labels: str = "human") -> pa.Table:
-    """In a set of several relations, the others count as negatives."""
     rows = lake.labeled(name, split)
-    relations = set(rows["relation"].unique().to_pylist()) - {NO_RELATION}
-    if relation not in relations:
-        raise UserError(f"the set {name} labels {', '.join(sorted(relations))}, not {relation}; see --relation")
+    _require_relation(f"the set {name}", set(rows["relation"].unique().to_pylist()), relation)
     label = rows["distant_label" if labels == "distant" else "label"]
     if label.null_count:
         raise UserError(f"the set {name} has no distant labels")
-    label = pc.if_else(pc.equal(rows["relation"], relation), label, 0).cast(pa.int32())
-    return rows.drop_columns("label").append_column("label", label).select(PAIR_COLUMNS)
+    return _for_relation(rows.drop_columns("label").append_column("label", label), relation)
 
 
-def _exported(path: Path) -> ds.Dataset:
+def _require_relation(origin: str, relations: set[str], relation: str) -> None:
+    if relations and relation not in relations:
+        others = ", ".join(sorted(relations - {NO_RELATION}))
+        raise UserError(f"{origin} labels {others}, not {relation}; see --relation")
+
+
+def _for_relation(rows: pa.Table | pa.RecordBatch, relation: str) -> pa.Table | pa.RecordBatch:
+    """Where there are several relations, the others count as negatives."""
+    if "relation" in rows.schema.names:
+        label = pc.if_else(pc.equal(rows["relation"], relation), rows["label"].cast(pa.int32()), 0)
+        rows = rows.drop_columns("label").append_column("label", label.cast(pa.int32()))
+    return rows.select(PAIR_COLUMNS)
+
+
+def _exported(path: Path, config: Config) -> ds.Dataset:
     check_paths([path])
     try:
         rows = ds.dataset(path, format="parquet")
@@ -75,12 +89,19 @@ def _exported(path: Path) -> ds.Dataset:
         raise UserError(
             f"{path}: this is not a whole Parquet file; make one with `msds export --format parquet`"
         ) from None
-    if missing := [name for name in PAIR_COLUMNS if name not in rows.schema.names]:
+    needed = PAIR_COLUMNS + ["sentence_index", "example_id"] * bool(config.export.size or config.export.ratio)
+    if missing := [name for name in needed if name not in rows.schema.names]:
         raise UserError(f"{path}: it lacks the columns {', '.join(missing)}")
     return rows
 
 
 def _batches(rows: ds.Dataset, config: Config) -> Iterable[pa.RecordBatch]:
+    has_relation = "relation" in rows.schema.names
+    if has_relation:
+        relations = {name for batch in stream(rows, ["relation"]) for name in batch[0].unique().to_pylist()}
+        _require_relation(config.train.input or f"the recipe {config.recipe}", relations, config.relation)
     if config.export.size or config.export.ratio:
-        return sample(rows, config.export).select(PAIR_COLUMNS).to_batches()
-    return stream(rows, PAIR_COLUMNS)
+        batches = sample(rows, config.export).to_batches()
+    else:
+        batches = stream(rows, PAIR_COLUMNS + ["relation"] * has_relation)
+    return (_for_relation(batch, config.relation) for batch in batches)

@@ -29,6 +29,7 @@ def train(config: Config, out: Path, backend: Backend) -> str:
     split = Split(data.train, config.train.seed, data.dev)
     run = {
         "settings": config.train.model_dump(exclude=INCIDENTAL),
+        "relation": config.relation,
         "examples": data.train.size,
         "checksum": data.train.checksum,
     }
@@ -50,8 +51,9 @@ def train(config: Config, out: Path, backend: Backend) -> str:
             save_model(out, state.model, description)
             (out / CHECKPOINT).unlink()
             shutil.rmtree(out / "plain", ignore_errors=True)
+    left_out = f"{data.train.dropped:,} in evaluation sets were left out"
     return (
-        f"Trained on {split.size:,} examples; {data.train.dropped:,} in evaluation sets were left out.\n"
+        f"Trained on {split.size:,} examples; {left_out if data.versions else 'with no --lake, none was held out'}.\n"
         f"Development PR-AUC {state.place.best_score:.3f} after epoch {state.place.best_epoch + 1}.\n"
         f"The model is in {out}"
     )

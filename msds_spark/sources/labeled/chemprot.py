@@ -34,8 +34,12 @@ def _read_split(abstracts: Path, split: str) -> Iterator[LabeledPair | Reject]:
         if group in SCORED:
             relations[pmid, chemical.partition(":")[2], gene.partition(":")[2]][group] = line
 
+    unread = set(entities)
     for _, (pmid, title, abstract) in _rows(abstracts):
         text = f"{title} {abstract}"
+        if any(entity.end > len(text) for entity in entities[pmid].values()):
+            break
+        unread.discard(pmid)
         after_title = len(title) + 1
         for start, end in [(0, len(title)), *((a + after_title, b + after_title) for a, b in sentence_spans(abstract))]:
             inside = {
@@ -55,6 +59,10 @@ def _read_split(abstracts: Path, split: str) -> Iterator[LabeledPair | Reject]:
                             relation,
                             int(relation != NO_RELATION),
                         )
+    if unread:
+        raise UserError(
+            f"{abstracts}: it is truncated: abstract {min(unread)} is missing, or ends before its entities do"
+        )
     for lines in relations.values():
         yield from (Reject(gold.name, line, "its entities are not in one sentence") for line in lines.values())
 

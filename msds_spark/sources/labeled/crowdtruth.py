@@ -18,7 +18,11 @@ def read_crowdtruth(paths: Sequence[str]) -> Iterator[LabeledPair | Reject]:
     for path in find_files(paths, (".csv",)):
         for line, row in read_rows(path, COLUMNS, {}, keep_spaces=True):
             try:
-                yield _pair(row, path, line) if row else Reject(path.name, line, "the row has too few columns")
+                yield (
+                    _pair(row, path, line)
+                    if row
+                    else Reject(path.name, line, "the row does not have the header's columns")
+                )
             except ValueError:
                 yield Reject(path.name, line, "a label or offset is not a number")
 

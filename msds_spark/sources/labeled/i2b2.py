@@ -23,7 +23,8 @@ def read_i2b2(paths: Sequence[str]) -> Iterator[LabeledPair | Reject]:
     """As in the BLUE benchmark, every two concepts on one line make a pair."""
     notes: dict[tuple[str, str], dict[str, Path]] = defaultdict(dict)
     for path, split in files_by_split(paths, (".txt", ".con", ".rel")):
-        if notes[split, path.stem].setdefault(path.suffix.lower(), path) != path:
+        plain = Path(path.name.removesuffix(".gz"))
+        if notes[split, plain.stem].setdefault(plain.suffix.lower(), path) != path:
             raise UserError(f"{path}: another file in the {split} split has this name")
     for (split, name), files in notes.items():
         if files.keys() == {".txt"}:

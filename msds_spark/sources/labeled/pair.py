@@ -11,6 +11,8 @@ from msds_spark.sources.files import find_named_files
 NO_RELATION = "NA"
 SPLITS = {"train": "train", "training": "train", "dev": "dev", "development": "dev", "test": "test"}
 SPLITS |= {"val": "dev", "valid": "dev", "validation": "dev", "testing": "test"}
+SPLITS |= {"devel": "dev", "eval": "test", "evaluation": "test"}
+SPLITS |= {word + ending: split for word, split in SPLITS.items() for ending in ("set", "data")}
 
 
 class Entity(NamedTuple):
