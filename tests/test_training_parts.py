@@ -66,6 +66,12 @@ def test_planted_noise_rates_are_recovered():
     assert [noise[0, 1], noise[1, 0]] == pytest.approx([0.1, 0.3], abs=0.06)
 
 
+def test_logistic_scores_are_calibrated():
+    split = Split(data_of(invented_pairs(4000, flip=(0.1, 0.1))), 0)
+    barely_trained = Trainer(TrainConfig(epochs=1, learning_rate=0.002), split, Backend(), CPU).fit(None).model
+    assert np.abs(score(barely_trained, split.dev, CPU) - 0.5).mean() == pytest.approx(0.4, abs=0.07)
+
+
 def test_an_epoch_has_each_training_row_once_and_no_development_document(monkeypatch):
     monkeypatch.setattr(dataset, "ROWS_PER_CHUNK", 16)
     monkeypatch.setattr(dataset, "CHUNKS_PER_WINDOW", 4)

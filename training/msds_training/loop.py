@@ -17,7 +17,7 @@ from msds_training.dataset import Batch, Split
 from msds_training.encoding import Rows
 from msds_training.hardware import Hardware
 from msds_training.metrics import all_metrics
-from msds_training.models import MODELS
+from msds_training.models import MODELS, Logistic
 from msds_training.models.base import Dropout, Model
 from msds_training.monitor import Monitor, Silent
 from msds_training.noise import estimate_noise, losses
@@ -75,6 +75,8 @@ class Trainer:
                 if own_folder:
                     state.save(own_folder / CHECKPOINT)
         state.model.load_state_dict(state.best_weights)
+        if isinstance(state.model, Logistic) and noise is None:  # fitting the noisy labels would undo a correction
+            state.model.calibrate(self._dev_scores(state.model), self.data.dev.labels)
         return state
 
     def _start(self, checkpoint: Path | None) -> State:
@@ -120,12 +122,15 @@ class Trainer:
 
     def _end_epoch(self, state: State) -> dict[str, float]:
         dev, place = self.data.dev, state.place
-        metrics = all_metrics(dev.labels, self._score_together(state.model, dev, np.arange(len(dev.labels))))
+        metrics = all_metrics(dev.labels, self._dev_scores(state.model))
         if metrics["pr_auc"] >= place.best_score:
             place.best_score, place.best_epoch = metrics["pr_auc"], place.epoch
             state.best_weights = {name: tensor.clone() for name, tensor in state.model.state_dict().items()}
         place.epoch, place.batch = place.epoch + 1, 0
         return metrics
+
+    def _dev_scores(self, model: Model) -> np.ndarray:
+        return self._score_together(model, self.data.dev, np.arange(len(self.data.dev.labels)))
 
     def _score_together(self, model: Model, rows: Rows, which: np.ndarray) -> np.ndarray:
         share = np.array_split(which, self.backend.size)[self.backend.rank]

@@ -34,6 +34,25 @@ class Logistic(Model):
         model.idf = torch.log((1 + count) / (1 + frequency)) + 1
         return model
 
+    def calibrate(self, scores: np.ndarray, labels: np.ndarray) -> None:
+        """Platt scaling. The penalty that ranks best leaves every score near the share of positives."""
+        logits, is_positive = torch.from_numpy(scores).double().logit(1e-6), torch.from_numpy(labels) == 1
+        # Targets short of 0 and 1 keep the scale finite when the classes are separable.
+        targets = torch.where(is_positive, 1 - 1 / (is_positive.sum() + 2), 1 / ((~is_positive).sum() + 2)).double()
+        fitted = torch.zeros(2, dtype=torch.double, requires_grad=True)
+        optimizer = torch.optim.LBFGS([fitted], line_search_fn="strong_wolfe")
+
+        def loss() -> Tensor:
+            optimizer.zero_grad()
+            value = F.binary_cross_entropy_with_logits(fitted[0].exp() * logits + fitted[1], targets)
+            value.backward()
+            return value
+
+        optimizer.step(loss)
+        with torch.no_grad():
+            self.weight.mul_(fitted[0].exp().item())
+            self.bias.mul_(fitted[0].exp().item()).add_(fitted[1].item())
+
     def forward(self, tokens: Tensor, dropout: Dropout | None = None) -> Tensor:
         features, present = _features(tokens)
         values = F.normalize(self.idf[features] * present, dim=1)
