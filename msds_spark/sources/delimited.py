@@ -37,10 +37,10 @@ def read_rows(
         line, width = above + 1, max(columns.values()) + 1
         try:
             for row in rows:
-                if any(map(str.strip, row)):
+                cells = row if keep_spaces else [cell.strip('" ' if unquoted else None) for cell in row]
+                if any(map(str.strip, cells)):
                     # Text that was written without quotes spills into more cells.
                     fits = len(row) >= width and (one_line_rows or not any(row[header_width:]))
-                    cells = row if keep_spaces else [cell.strip('" ' if unquoted else None) for cell in row]
                     yield line, {name: cells[at] for name, at in columns.items()} if fits else None
                 line = above + rows.line_num + 1
         except csv.Error as error:

@@ -32,6 +32,10 @@ class Backend:
         """Rank 0's value."""
         return self.gather(value if self.rank == 0 else None)[0]  # type: ignore[return-value]
 
+    def close(self) -> None:
+        """No worker may leave while another still needs it."""
+        self.gather(None)
+
 
 class Horovod(Backend):
     def __init__(self) -> None:
@@ -65,6 +69,11 @@ class TorchDistributed(Backend):
         values: list[Any] = [None] * self.size
         dist.all_gather_object(values, value)
         return values
+
+    def close(self) -> None:
+        # A Gloo thread that is still running when Python exits aborts the process.
+        dist.barrier()
+        dist.destroy_process_group()
 
 
 def launched_backend() -> type[Backend]:

@@ -54,6 +54,6 @@ def _work(config: Config, experiment: str | None, out: Path) -> None:
         message = run_experiment(experiment, config, out, backend)
     else:
         message = train(config, out, backend)
-    backend.gather(None)  # no worker may leave while another still needs it
+    backend.close()
     if backend.rank == 0:
         print(message)
