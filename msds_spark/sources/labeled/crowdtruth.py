@@ -23,21 +23,21 @@ def read_crowdtruth(paths: Sequence[str]) -> Iterator[LabeledPair | Reject]:
                     if row
                     else Reject(path.name, line, "the row does not have the header's columns")
                 )
-            except ValueError:
+            except (ValueError, OverflowError):
                 yield Reject(path.name, line, "a label or offset is not a number")
 
 
 def _pair(row: dict[str, str], path: Path, line: int) -> LabeledPair | Reject:
     gold = row["test_partition"].strip()
     is_test = gold not in ("", "NA")
-    if is_test and float(gold) == 0:
+    if is_test and _number(gold) == 0:
         return Reject(path.name, line, "the experts left its gold label undecided")
     # The second term is the treatment, or the cause.
-    subject, object_ = (_locate(row["sentence"], row[f"term{side}"], int(row[f"b{side}"])) for side in (2, 1))
+    subject, object_ = (_locate(row["sentence"], row[f"term{side}"], int(_number(row[f"b{side}"]))) for side in (2, 1))
     if not subject or not object_:
         return Reject(path.name, line, "a term is not in its sentence")
     relation = row["relation"].strip().lower()
-    label, distant = int(float(gold if is_test else row["crowd"]) > 0), int(float(row["baseline"]) == 1)
+    label, distant = int(_number(gold if is_test else row["crowd"]) > 0), int(_number(row["baseline"]) == 1)
     split = "test" if is_test else "train"
     return LabeledPair(
         split, row["id"].strip(), row["sentence"], subject, object_, RELATIONS.get(relation, relation), label, distant
@@ -50,3 +50,8 @@ def _locate(sentence: str, term: str, offset: int) -> Entity | None:
     if start < 0:
         start = sentence.lower().rfind(term.lower(), 0, offset + len(term))
     return Entity(start, start + len(term)) if term and start >= 0 else None
+
+
+def _number(cell: str) -> float:
+    """A spreadsheet may have saved it with a decimal comma."""
+    return float(cell.replace(",", "."))
