@@ -1,6 +1,6 @@
 """Small pieces of array work that several stages share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -31,3 +31,7 @@ def flatten(lists: pa.ListArray) -> tuple[Ints, pa.Array]:
 
 def to_numpy(values: pa.Array) -> np.ndarray:
     return values.to_numpy(zero_copy_only=False)
+
+
+def batch_of(rows: Sequence[tuple], schema: pa.Schema) -> pa.RecordBatch:
+    return pa.RecordBatch.from_struct_array(pa.array(rows, pa.struct(schema)))

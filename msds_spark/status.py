@@ -28,7 +28,7 @@ def status_lines(location: str) -> Iterator[str]:
             line = (
                 f"  {f'{recipe} {relation}':<28}{labels.sum():>12,} positive{len(labels) - labels.sum():>12,} negative"
             )
-            inputs = last.get(f"extract {recipe} {relation}{' from notes' * corpus.is_clinical}", {}).get("inputs", {})
+            inputs = last.get(corpus.extract_stage(recipe, relation), {}).get("inputs", {})
             # Sentences are not compared, since they also grow when another recipe is run.
             newer = [t.name for t in (corpus.documents, *KNOWLEDGE) if inputs.get(t.name) != versions.get(t.name)]
             remedy = f"run `msds extract --recipe {recipe} --relation {relation}`"

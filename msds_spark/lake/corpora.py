@@ -14,6 +14,10 @@ class Corpus(NamedTuple):
     sentences: Table
     examples: Table
 
+    def extract_stage(self, recipe: str, relation: str) -> str:
+        """The name in `runs` of the stage that makes this slice of its examples."""
+        return f"extract {recipe} {relation}{' from notes' * self.is_clinical}"
+
 
 LITERATURE = Corpus("medline", False, tables.ARTICLES, ("title", "abstract"), tables.SENTENCES, tables.EXAMPLES)
 CLINICAL = Corpus("notes", True, tables.NOTES, ("text",), tables.SENTENCES.clinical, tables.EXAMPLES.clinical)

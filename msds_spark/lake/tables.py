@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from msds_spark.arrays import batch_of
+
 TEXT, INT, LONG, FLAG = pa.string(), pa.int32(), pa.int64(), pa.bool_()
 TEXTS, COUNTS = pa.list_(TEXT), pa.map_(TEXT, LONG)
 QUALIFIER = pa.struct([("qualifier_id", TEXT), ("name", TEXT), ("major", FLAG)])
@@ -39,7 +41,7 @@ class Table:
         ]
 
     def arrow(self, rows: Sequence[tuple]) -> pa.Table:
-        return pa.Table.from_struct_array(pa.array(rows, pa.struct(self.schema)))
+        return pa.table(batch_of(rows, self.schema))
 
 
 def _leaves(path: str, kind: pa.DataType) -> list[str]:

@@ -47,7 +47,9 @@ def annotate(job: Job, corpora: Sequence[Corpus] = CORPORA, cheaply: bool = Fals
             counts = Counter(outdated_sentences_removed=sum(map(len, outdated.values())))
             if cheaply and choice.is_slow:
                 _refuse_if_any_wait(job, corpus, choice, undone)
-            pending = [] if cheaply and choice.is_slow else _in_scope(job, corpus, undone)
+                pending = []
+            else:
+                pending = _in_scope(job, corpus, undone)
             _annotate(job, corpus, choice, pending, outdated, counts)
             names = ("documents_annotated", "rejected", "sentences", "mentions", "outdated_sentences_removed")
             run.counts = {name: counts[name] for name in names}

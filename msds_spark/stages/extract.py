@@ -58,7 +58,7 @@ def extract(job: Job, corpus: Corpus) -> None:
     """Replace one slice of the corpus's examples. Its sentences must be up to date."""
     lake, relation = job.lake, job.config.relation
     recipe = recipe_for(job.config.recipe, relation)
-    name = f"extract {recipe.name} {relation}{' from notes' * corpus.is_clinical}"
+    name = corpus.extract_stage(recipe.name, relation)
     with job.stage(name, [corpus.documents, corpus.sentences, *KNOWLEDGE], [corpus.examples]) as run:
         if _repeats_last_run(job, run, corpus):
             return

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
-import pyarrow as pa
 from deltalake.transaction import AddAction
 from isal.isal_zlib import crc32
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
+from msds_spark.arrays import batch_of
 from msds_spark.errors import UserError, withholding_text
 from msds_spark.lake.frames import rows_by_part
 from msds_spark.lake.parts import Parts
@@ -67,7 +67,7 @@ def _read(
                 counts[outcome] += 1
                 if outcome == "note":
                     rows.append((*record[:-1], crc32(record.text.encode())))
-            writer.write(pa.RecordBatch.from_struct_array(pa.array(rows, pa.struct(NOTES.schema))))
+            writer.write(batch_of(rows, NOTES.schema))
         return writer.close(), rejects, counts
 
 

@@ -13,6 +13,7 @@ import pyarrow as pa
 from deltalake.transaction import AddAction
 from isal.isal_zlib import crc32
 
+from msds_spark.arrays import batch_of
 from msds_spark.errors import UserError
 from msds_spark.lake.parts import Parts
 from msds_spark.lake.tables import ARTICLES, TOMBSTONES, Reject
@@ -63,7 +64,7 @@ class MedlineParser:
             ]
             writers[ARTICLES].write(articles if needed.all() else articles.filter(needed))
             writers[TOMBSTONES].write(unneeded.append_column("reason", pa.repeat("not_needed", len(unneeded))))
-            writers[TOMBSTONES].write(_batch(TOMBSTONES.schema, deletions))
+            writers[TOMBSTONES].write(batch_of(deletions, TOMBSTONES.schema))
             parsed.counts.update(citations=int(needed.sum()), not_needed=len(unneeded), deleted=len(deletions))
         parsed.articles, parsed.tombstones = (writer.close() for writer in writers.values())
         return parsed
@@ -91,9 +92,5 @@ def _articles(records: list[tuple]) -> pa.RecordBatch:
     # Version 2 of marshal gives equal bytes for equal values, and far faster than repr.
     rows = [(*row, crc32(marshal.dumps(row, 2)), crc32(marshal.dumps(row[TEXT_FIELDS], 2))) for row in records]
     at = ARTICLES.schema.get_field_index("headings")
-    batch = _batch(ARTICLES.schema.set(at, pa.field("headings", pa.string())), rows)
+    batch = batch_of(rows, ARTICLES.schema.set(at, pa.field("headings", pa.string())))
     return batch.set_column(at, "headings", heading_lists(batch["headings"]))
-
-
-def _batch(schema: pa.Schema, rows: list[tuple]) -> pa.RecordBatch:
-    return pa.RecordBatch.from_struct_array(pa.array(rows, pa.struct(schema)))

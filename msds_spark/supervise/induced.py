@@ -10,7 +10,7 @@ import pyarrow as pa
 from msds_spark.annotate.protocol import Annotator
 from msds_spark.annotate.tokens import END_OF_TEXT, tokenise
 from msds_spark.annotate.trie import UNKNOWN, Trie
-from msds_spark.arrays import Ints, expand, look_up
+from msds_spark.arrays import Ints, batch_of, expand, look_up
 from msds_spark.sources.labeled.pair import NO_RELATION
 from msds_spark.supervise.knowledge import ROLES
 
@@ -116,4 +116,4 @@ def _vote(rows: list[dict], names: dict[str, str]) -> tuple[pa.Table, int]:
             triplets.setdefault((pair, vote), (subject, row["subject_type"], object_, row["object_type"], vote[0]))
     ranked = {pair: votes.most_common(2) for pair, votes in ballots.items()}
     winners = [triplets[pair, top[0][0]] for pair, top in ranked.items() if len(top) == 1 or top[0][1] > top[1][1]]
-    return pa.Table.from_struct_array(pa.array(winners, pa.struct(TRIPLET))), len(ballots) - len(winners)
+    return pa.table(batch_of(winners, TRIPLET)), len(ballots) - len(winners)

@@ -2,7 +2,8 @@
 
 import json
 import shutil
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from msds_spark.config import Config
@@ -33,9 +34,7 @@ def train(config: Config, out: Path, backend: Backend) -> str:
         "examples": data.train.size,
         "checksum": data.train.checksum,
     }
-    with lease(str(out)) if backend.rank == 0 else nullcontext():
-        if backend.rank == 0:
-            claim(out, run)
+    with claimed(out, run, backend):
         if backend.broadcast((out / DESCRIPTION).exists()):
             return f"{out} already holds this model"
         state, noise = Trainer(config.train, split, backend, hardware).train(out)
@@ -59,8 +58,18 @@ def train(config: Config, out: Path, backend: Backend) -> str:
     )
 
 
-def claim(folder: Path, run: dict) -> None:
-    """A folder belongs to one run, so no other overwrites it or resumes from it."""
+@contextmanager
+def claimed(folder: Path, run: dict, backend: Backend) -> Iterator[None]:
+    """A folder belongs to one run, so no other overwrites it or resumes from it. Rank 0 holds it."""
+    if backend.rank:
+        yield
+        return
+    with lease(str(folder)):
+        _claim(folder, run)
+        yield
+
+
+def _claim(folder: Path, run: dict) -> None:
     text = json.dumps(run, indent=2, sort_keys=True) + "\n"
     if (folder / RUN).exists():
         if (folder / RUN).read_text() != text:

@@ -22,6 +22,7 @@ from msds_training.hardware import Hardware
 from msds_training.loop import Trainer, score
 from msds_training.sources import labeled_pairs
 from msds_training.storage import write_whole
+from msds_training.train import INCIDENTAL
 
 MSDS_EXAMPLES = 10_134
 
@@ -59,7 +60,7 @@ class Pools:
         }
         return {
             "data": data,
-            "settings": self._config.train.model_dump(exclude={"device", "checkpoint_seconds", "model"}),
+            "settings": self._config.train.model_dump(exclude=INCIDENTAL | {"model"}),
         }
 
     def scores(self, variants: Iterable[Variant]) -> dict[Variant, np.ndarray]:

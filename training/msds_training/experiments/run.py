@@ -1,6 +1,5 @@
 """`msds experiment`: train what is missing, then write a table and a plot."""
 
-from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +7,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from msds_spark.config import Config
-from msds_spark.lake.lease import lease
 from msds_training.backends import Backend
 from msds_training.experiments.msds import EXPERIMENTS
 from msds_training.experiments.pools import Pools
-from msds_training.train import claim
+from msds_training.train import claimed
 
 NAMING_COLUMNS = ("labels", "examples", "crowd:msds", "added", "subject", "object")
 
@@ -21,9 +19,7 @@ def run_experiment(name: str, config: Config, out: Path, backend: Backend) -> st
     """Experiments that share a folder share their trained models."""
     experiment, papers_models = EXPERIMENTS[name]
     pools = Pools(config, out, backend)
-    with lease(str(out)) if backend.rank == 0 else nullcontext():
-        if backend.rank == 0:
-            claim(out, pools.identity())
+    with claimed(out, pools.identity(), backend):
         table = pd.DataFrame(experiment(pools, config.experiment.models or papers_models))
         if backend.rank:
             return ""
