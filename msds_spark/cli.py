@@ -14,6 +14,7 @@ from msds_spark.errors import UserError
 PATHS: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "PATH"}
 NAMES: dict[str, Any] = {"type": lambda names: names.split(","), "metavar": "A,B"}
 SWITCH: dict[str, Any] = {"action": "store_true"}
+ENTITIES = ["masked", "tags", "markers"]
 # An option's `dest` is its key in the config.
 OPTIONS: dict[str, dict[str, Any]] = {
     "--lake": {"metavar": "DIR", "help": "the folder or URI that holds the tables (default: lake)"},
@@ -49,12 +50,16 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--size": {"dest": "export.size", "metavar": "N", "help": "draw a seeded sample of N examples"},
     "--ratio": {"dest": "export.ratio", "metavar": "P:N", "help": "of positives to negatives, such as 1:2"},
     "--seed": {"dest": "export.seed", "metavar": "N", "help": "of the sample (default: 0)"},
-    "--model": {"dest": "train.model", "choices": ["logistic", "bilstm"], "help": "default: logistic"},
-    "--entities": {"choices": ["masked"], "help": "how the model sees the two entities"},
+    "--model": {"dest": "train.model", "choices": ["logistic", "bilstm", "encoder"], "help": "default: logistic"},
+    "--encoder": {"dest": "train.encoder", "metavar": "NAME", "help": "a Hugging Face encoder, or a folder"},
+    "--entities": {"dest": "train.entities", "choices": ENTITIES, "help": "how an encoder sees them (default: masked)"},
+    "--share": {"metavar": "X", "help": "use this much of the labelled set's training documents, such as 0.1"},
+    "--seeds": {"dest": "experiment.seeds", "metavar": "N", "help": "runs for each row (default: 3)"},
+    "--learning-rate": {"dest": "train.learning_rate", "metavar": "X", "help": "default: the model's own"},
     "--labels": {"dest": "train.labels", "choices": ["human", "distant"], "help": "of --labeled (default: human)"},
     "--noise-correction": SWITCH | {"dest": "train.noise_correction", "help": "correct the loss for noisy labels"},
     "--vectors": {"dest": "train.vectors", "metavar": "FILE", "help": "word2vec vectors for the BiLSTM"},
-    "--epochs": {"dest": "train.epochs", "metavar": "N", "help": "at most (default: 25)"},
+    "--epochs": {"dest": "train.epochs", "metavar": "N", "help": "at most (default: 25, or 3 for an encoder)"},
     "--batch-size": {"dest": "train.batch_size", "metavar": "N", "help": "over all workers"},
     "--device": {"dest": "train.device", "choices": ["auto", "cpu", "cuda"], "help": "default: a GPU if there is one"},
     "--precision": {"dest": "train.precision", "choices": ["auto", "fp32", "bf16"], "help": "default: auto"},
@@ -75,8 +80,8 @@ SLICE = "--recipe --relation"
 SPARK = "--master --partitions --delta-jars"
 LOADING = "--only-needed --skip-damaged --replace-notes --sources --languages --suppressed"
 ANNOTATING = "--annotator --metamap --scope"
-TRAINING = "--vectors --epochs --batch-size --device --precision --workers"
-TRAINING_COMMANDS = ("train", "evaluate", "predict", "experiment")
+TRAINING = "--vectors --encoder --entities --share --epochs --batch-size --learning-rate --device --precision --workers"
+TRAINING_COMMANDS = ("train", "pretrain", "evaluate", "predict", "experiment")
 COMMANDS = {
     "demo": ("run the bundled sample, from files to examples", SPARK),
     "run": (
@@ -86,15 +91,19 @@ COMMANDS = {
     "load": ("add files to the lake", f"{LOADING} --clinical {SLICE} {SPARK}"),
     "annotate": ("split articles and notes into sentences, and find their concepts", f"{ANNOTATING} {SLICE} {SPARK}"),
     "extract": ("label pairs of concepts by a recipe", f"{SLICE} {SPARK}"),
-    "align": ("find a labelled set's pairs in raw text", f"--match --text --cap {SPARK}"),
+    "align": ("find a labelled set's pairs in raw text", f"--match --text --cap --share {SPARK}"),
     "export": ("write examples to a file", f"{SLICE} --clinical --size --ratio --seed"),
     "train": (
         "train a model",
-        f"--model --entities {SLICE} --clinical --size --ratio --labels --noise-correction {TRAINING}",
+        f"--model {SLICE} --clinical --size --ratio --labels --noise-correction {TRAINING}",
     ),
-    "evaluate": ("score a model on a labelled set's test split", "--json --device"),
+    "pretrain": (
+        "pre-train an encoder on distant examples",
+        f"--encoder {SLICE} --clinical --size --ratio --device --precision --workers",
+    ),
+    "evaluate": ("score a model on a labelled set's test split", "--json --device --precision"),
     "predict": ("score pairs with a model", "--device"),
-    "experiment": ("reproduce a table or figure of a paper", f"--pool --models --recipe {TRAINING}"),
+    "experiment": ("reproduce a table or figure of a paper", f"--pool --models --seeds --clinical --recipe {TRAINING}"),
     "status": ("show what a lake holds", ""),
 }
 
@@ -119,17 +128,26 @@ def build_parser() -> argparse.ArgumentParser:
     align("--seed", dest="align.seed", metavar="N", help="of the choice under the cap (default: 0)")
     export("--format", choices=["parquet", "opennre", "csv"], required=True)
     export("--out", metavar="PATH", required=True)
-    train, evaluate, predict, experiment = (commands.choices[name].add_argument for name in TRAINING_COMMANDS)
-    train("--out", metavar="DIR", required=True, help="the model's folder; the same command again resumes")
-    train("--input", dest="train.input", metavar="FILE", help="exported Parquet, in place of the lake's examples")
+    train, pretrain, evaluate, predict, experiment = (commands.choices[name].add_argument for name in TRAINING_COMMANDS)
+    for add in train, pretrain:
+        add("--out", metavar="DIR", required=True, help="the model's folder; the same command again resumes")
+        add("--input", dest="train.input", metavar="FILE", help="exported Parquet, in place of the lake's examples")
+        add("--seed", dest="train.seed", metavar="N", help="default: 0")
+    pretrain("--objective", dest="pretrain.objective", choices=["cp", "cil"], help="default: cp")
+    pretrain("--entities", dest="pretrain.entities", choices=ENTITIES, help="default: markers")
+    pretrain("--reliability", dest="pretrain.reliability", metavar="MODEL", help="weight each label by its belief")
+    pretrain("--epochs", dest="pretrain.epochs", metavar="N", help="default: 3")
+    pretrain("--batch-size", dest="pretrain.batch_size", metavar="N", help="pairs or bags, over all workers")
     train("--labeled", dest="train.labeled", metavar="NAME", help="train on this set; with --recipe, on both")
-    train("--seed", dest="train.seed", metavar="N", help="default: 0")
     evaluate("model", metavar="MODEL")
     evaluate("--labeled", metavar="NAME", required=True)
+    evaluate("--split", choices=["train", "dev", "test"], help="default: test")
     predict("model", metavar="MODEL")
     predict("--input", metavar="FILE", required=True, help="OpenNRE's JSON lines")
     predict("--out", metavar="FILE", required=True, help="the same lines, each with a score")
-    experiment("name", choices=["msds-table2", "msds-table3", "msds-figure2", "msds-table4"])
+    experiment(
+        "name", choices=["msds-table2", "msds-table3", "msds-figure2", "msds-table4", "wan-table3", "ablation", "curve"]
+    )
     experiment("--out", metavar="DIR", default="experiments", help="default: experiments")
     experiment("--labeled", dest="experiment.labeled", metavar="NAME", help="default: crowdtruth")
     return parser
@@ -142,7 +160,7 @@ def _plain_word(name: str) -> str:
 
 
 def _training_commands() -> ModuleType:
-    if not all(map(find_spec, ("torch", "safetensors", "tensorboardX", "matplotlib"))):
+    if not all(map(find_spec, ("torch", "safetensors", "tensorboardX", "matplotlib", "transformers"))):
         raise UserError("this command needs the training extra: pip install '.[train]'")
     return import_module("msds_training.commands")
 

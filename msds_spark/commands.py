@@ -48,9 +48,9 @@ def load(files: list[str], options: Options) -> None:
 
 def annotate(files: list[str], options: Options) -> None:
     with _job(_for_existing_lake(files, options)) as job:
-        from msds_spark.stages.annotate import annotate
+        from msds_spark.stages.pipeline import annotate_and_sweep
 
-        annotate(job)
+        annotate_and_sweep(job)
 
 
 def extract(files: list[str], options: Options) -> None:
@@ -90,7 +90,7 @@ def demo(files: list[str], options: Options) -> None:
             raise UserError(f"{config.lake}: this lake is not the demo's; name a new folder with --lake")
     run(files, options)
     print("\nSome of the examples (the sample's articles are invented):")
-    for row in sample(LakeReader(config.lake).examples("paper", "treats"), config.export).to_pylist():
+    for row in sample(LakeReader(config.lake).examples(None, "treats"), config.export).to_pylist():
         text = row["sentence"]
         for role, marks in sorted({"subject": "[]", "object": "{}"}.items(), key=lambda item: -row[f"{item[0]}_start"]):
             start, end = row[f"{role}_start"], row[f"{role}_end"]

@@ -1,9 +1,9 @@
 """Every setting, typed. YAML files fill it first, and flags after them."""
 
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import yaml
 from pydantic import (
@@ -25,6 +25,20 @@ Strings = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstan
 Word = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
 
+Entities = Literal["masked", "tags", "markers"]
+
+
+def recipe_name(recipe: str) -> str:
+    """A recipe's file gives its name."""
+    return Path(recipe).stem if recipe.lower().endswith((".yaml", ".yml")) else recipe
+
+
+def require_known(kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        nearest = difflib.get_close_matches(str(name).lower(), known, n=1, cutoff=0)
+        raise ValueError(f"unknown {kind} {name!r}" + "".join(f"; the nearest valid one is {one!r}" for one in nearest))
+
+
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
@@ -32,10 +46,15 @@ class Section(BaseModel):
     @classmethod
     def _known_keys_only(cls, values: Any) -> Any:
         for key in values if isinstance(values, Mapping) else ():
-            if key not in cls.model_fields:
-                nearest = difflib.get_close_matches(str(key).lower(), cls.model_fields, n=1, cutoff=0)[0]
-                raise ValueError(f"unknown key {key!r}; the nearest valid one is {nearest!r}")
+            require_known("key", key, cls.model_fields)
         return values
+
+    def changed(self, **settings: Any) -> Self:
+        given = {name: getattr(self, name) for name in self.model_fields_set}
+        return self.model_validate(given | settings)
+
+
+AnySection = TypeVar("AnySection", bound=Section)
 
 
 class SparkConfig(Section):
@@ -44,6 +63,9 @@ class SparkConfig(Section):
         default=None, description="Tasks per stage; by default, from the input's size."
     )
     delta_jars: Strings = Field(default=[], description="Delta Lake's JARs, or their folder, in place of a download.")
+    ship_environment: bool = Field(
+        default=True, description="Send the Python libraries to a cluster's executors, unless you name their Python."
+    )
     conf: dict[str, str] = Field(default={}, description="Any other Spark settings. They override ours.")
 
 
@@ -78,13 +100,34 @@ class AlignConfig(Section):
 
 
 class TrainConfig(Section):
-    model: Literal["logistic", "bilstm"] = Field(default="logistic", description="What to train.")
+    model: Literal["logistic", "bilstm", "encoder"] = Field(default="logistic", description="What to train.")
     input: str | None = Field(default=None, description="An exported Parquet file, in place of the lake's examples.")
     labeled: Word | None = Field(default=None, description="A labelled set whose training split to use.")
     labels: Literal["human", "distant"] = Field(default="human", description="Which of that set's labels.")
     noise_correction: bool = Field(default=False, description="Estimate the labels' noise, and correct the loss.")
     vectors: str | None = Field(default=None, description="A word2vec file to start the BiLSTM's word vectors from.")
-    epochs: PositiveInt = Field(default=25, description="The most passes over the data.")
+    encoder: str = Field(
+        default="microsoft/BiomedNLP-BiomedBERT-base-uncased-abstract-fulltext",
+        description="A Hugging Face encoder's name, or a folder, such as one from `msds pretrain` or `msds train`.",
+    )
+    entities: Entities = Field(default="masked", description="How an encoder sees the two entities.")
+    masks: list[Word] = Field(
+        default=["drug", "disease"],
+        min_length=2,
+        max_length=2,
+        description="The words for a masked subject and object.",
+    )
+    pooling: Literal["entities", "first"] = Field(
+        default="entities", description="An encoder classifies the states at the two entities, or at its first token."
+    )
+    most_tokens: int = Field(
+        default=128, ge=16, le=512, description="An encoder reads this many, nearest the entities."
+    )
+    encoder_dropout: bool = Field(default=False, description="Use the encoder's own dropout, which is slow on a CPU.")
+    tune_embeddings: bool = Field(default=False, description="Train the encoder's word vectors too.")
+    epochs: PositiveInt | None = Field(
+        default=None, description="The most passes over the data: 25, or 3 for an encoder."
+    )
     patience: PositiveInt = Field(default=3, description="Stop after this many without a better development score.")
     batch_size: PositiveInt | None = Field(default=None, description="Over all workers; by default, the model's own.")
     learning_rate: PositiveFloat | None = Field(default=None, description="By default, the model's own.")
@@ -94,6 +137,22 @@ class TrainConfig(Section):
         default="auto", description="`auto` is `bf16` where that is fast."
     )
     checkpoint_seconds: PositiveFloat = Field(default=300, description="Between checkpoints within an epoch.")
+
+    @property
+    def most_epochs(self) -> int:
+        return self.epochs or (3 if self.model == "encoder" else 25)
+
+
+class PretrainConfig(Section):
+    objective: Literal["cp", "cil"] = Field(default="cp", description="Contrast relations, or sentences with bags.")
+    entities: Entities = Field(default="markers", description="How the encoder sees the two entities.")
+    blanking: float = Field(default=0.7, ge=0, le=1, description="The chance that CP masks a marked entity.")
+    reliability: str | None = Field(default=None, description="A model whose belief in each label is its weight.")
+    epochs: PositiveInt = Field(default=3, description="Passes over the data.")
+    batch_size: PositiveInt | None = Field(
+        default=None, description="Over all workers: 32 pairs for CP, 16 bags for CIL."
+    )
+    learning_rate: PositiveFloat | None = Field(default=None, description="By default, from the encoder's width.")
 
 
 class PoolConfig(Section):
@@ -105,7 +164,8 @@ class PoolConfig(Section):
 
 
 class ExperimentConfig(Section):
-    labeled: Word = Field(default="crowdtruth", description="The name of CrowdTruth's set for treats in the lake.")
+    labeled: Word = Field(default="crowdtruth", description="The labelled set to score on.")
+    seeds: PositiveInt = Field(default=3, description="Runs for each row, where there is no pool.")
     pool: PositiveInt = Field(default=20, description="Models for each row. An ensemble is half of them.")
     models: list[Literal["logistic", "bilstm", "bilstm-nll"]] = Field(
         default=[], description="By default, the paper's."
@@ -138,9 +198,10 @@ class Config(Section):
         default=None, description="By default, the one that the lake has used."
     )
     scope: Literal["recipe", "all"] = Field(default="recipe", description="Which articles to annotate.")
-    recipe: str | None = Field(default=None, description="The labelling recipe; `extract` uses `paper` by default.")
+    recipe: str | None = Field(default=None, description="`default`, `paper`, `tds`, or a YAML file of rules.")
     relation: str = Field(default="treats", pattern=r"^\w[\w:.-]*$", description="What to label or learn.")
     clinical: bool = Field(default=False, description="Use clinical examples; load a labelled set as clinical.")
+    share: float = Field(default=1.0, gt=0, le=1, description="Use this much of a labelled set's training documents.")
 
     spark: SparkConfig = SparkConfig()
     umls_filter: UmlsFilter = UmlsFilter()
@@ -148,6 +209,7 @@ class Config(Section):
     align: AlignConfig = AlignConfig()
     export: ExportConfig = ExportConfig()
     train: TrainConfig = TrainConfig()
+    pretrain: PretrainConfig = PretrainConfig()
     pool: PoolConfig = PoolConfig()
     experiment: ExperimentConfig = ExperimentConfig()
 
@@ -156,17 +218,17 @@ def load_config(files: Iterable[str | Path] = (), overrides: Mapping[str, Any] |
     """Later files override earlier ones. `overrides` has dotted keys, such as `spark.master`."""
     settings: dict[str, Any] = {}
     for file in files:
-        layer = _read_yaml(Path(file))
-        _validated(layer, f"{file}: ")
+        layer = read_yaml(Path(file))
+        validated(Config, layer, f"{file}: ")
         _merge(settings, layer)
     for dotted, value in (overrides or {}).items():
         for key in reversed(dotted.split(".")):
             value = {key: value}
         _merge(settings, value)
-    return _validated(settings, "")
+    return validated(Config, settings, "")
 
 
-def _read_yaml(path: Path) -> dict[str, Any]:
+def read_yaml(path: Path) -> dict[str, Any]:
     with open_text(path) as text:
         try:
             # BaseLoader leaves all values as text for pydantic, where YAML would read the ratio 1:2 as 62.
@@ -194,9 +256,9 @@ def _merge(settings: dict[str, Any], layer: Mapping[str, Any]) -> None:
             settings[key] = value
 
 
-def _validated(settings: dict[str, Any], origin: str) -> Config:
+def validated(kind: type[AnySection], settings: dict[str, Any], origin: str) -> AnySection:
     try:
-        return Config.model_validate(settings)
+        return kind.model_validate(settings)
     except ValidationError as error:
         problem = error.errors()[0]
         key = "".join(f"{part}: " for part in problem["loc"])

@@ -23,6 +23,19 @@ def user_errors_from_workers() -> Iterator[None]:
 
 
 @contextmanager
+def naming_a_full_disk(location: str) -> Iterator[None]:
+    """Python, Arrow, deltalake and Java each have their own error for it, and all quote the system's words."""
+    try:
+        yield
+    except Exception as error:
+        if not re.search("No space left on device|Disk quota exceeded", str(error)):
+            raise
+        raise UserError(
+            f"{location}: its disk, or Spark's scratch disk, is full; make room, and run this again"
+        ) from None
+
+
+@contextmanager
 def withholding_text(is_clinical: bool) -> Iterator[None]:
     """A library's error can quote the data that it failed on. Around clinical text, say only what failed and where."""
     try:

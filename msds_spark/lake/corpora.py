@@ -11,14 +11,35 @@ class Corpus(NamedTuple):
     is_clinical: bool
     documents: Table
     text_columns: tuple[str, ...]
-    sentences: Table
-    examples: Table
+
+    @property
+    def sentences(self) -> Table:
+        return self._own(tables.SENTENCES)
+
+    @property
+    def examples(self) -> Table:
+        return self._own(tables.EXAMPLES)
+
+    @property
+    def predictions(self) -> Table:
+        return self._own(tables.PREDICTIONS)
+
+    @property
+    def facts(self) -> Table:
+        return self._own(tables.FACTS)
+
+    @property
+    def ledger(self) -> Table:
+        return self._own(tables.LEDGER)
+
+    def _own(self, table: Table) -> Table:
+        return table.clinical if self.is_clinical else table
 
     def extract_stage(self, recipe: str, relation: str) -> str:
         """The name in `runs` of the stage that makes this slice of its examples."""
         return f"extract {recipe} {relation}{' from notes' * self.is_clinical}"
 
 
-LITERATURE = Corpus("medline", False, tables.ARTICLES, ("title", "abstract"), tables.SENTENCES, tables.EXAMPLES)
-CLINICAL = Corpus("notes", True, tables.NOTES, ("text",), tables.SENTENCES.clinical, tables.EXAMPLES.clinical)
+LITERATURE = Corpus("medline", False, tables.ARTICLES, ("title", "abstract"))
+CLINICAL = Corpus("notes", True, tables.NOTES, ("text",))
 CORPORA = (LITERATURE, CLINICAL)

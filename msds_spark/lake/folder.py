@@ -7,8 +7,9 @@ from pathlib import Path
 from pyarrow.fs import FileSystem, FileType, LocalFileSystem, SubTreeFileSystem
 
 from msds_spark.errors import UserError
+from msds_spark.storage import file_system
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 STAMP_FILE = "lake.json"
 STAMP = json.dumps({"format": FORMAT_VERSION})
 
@@ -41,21 +42,21 @@ class Folder:
     def files(self) -> FileSystem:
         if self.is_local:
             return SubTreeFileSystem(self.root, LocalFileSystem())
-        try:
-            files, path = FileSystem.from_uri(self.root.replace("s3a://", "s3://"))
-        except (ValueError, OSError) as error:
-            raise UserError(f"{self.root}: this cannot be opened: {error}") from None
+        files, path = file_system(self.root)
         return SubTreeFileSystem(path, files)
 
     def holds(self, name: str) -> bool:
-        return bool(self.files().get_file_info(name).type != FileType.NotFound)
+        try:
+            return bool(self.files().get_file_info(name).type != FileType.NotFound)
+        except OSError as error:
+            raise UserError(f"{self.root}: this cannot be opened: {error}") from None
 
     def stamp(self) -> None:
         with self.files().open_output_stream(f"_{STAMP_FILE}") as file:
             file.write(f"{STAMP}\n".encode())
         self.files().move(f"_{STAMP_FILE}", STAMP_FILE)
 
-    def check_stamp(self) -> None:
+    def check_stamp(self) -> int:
         if not self.holds(STAMP_FILE):
             raise UserError(f"{self.root}: there is no lake here; name one with --lake")
         try:
@@ -63,5 +64,6 @@ class Folder:
                 version = json.loads(file.read())["format"]
         except (ValueError, KeyError, TypeError):
             raise UserError(f"{self.root}/{STAMP_FILE}: this is damaged; it should hold {STAMP}") from None
-        if version != FORMAT_VERSION:
+        if version not in range(1, FORMAT_VERSION + 1):
             raise UserError(f"{self.root}: this lake has format {version}, not {FORMAT_VERSION}; upgrade msds-spark")
+        return int(version)

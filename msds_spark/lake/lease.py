@@ -1,32 +1,115 @@
 """One writer at a time."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import secrets
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pyarrow as pa
+from deltalake import CommitProperties, DeltaTable, Transaction
+from deltalake.exceptions import CommitFailedError, DeltaError
 from filelock import FileLock, Timeout
 
 from msds_spark.errors import UserError
 from msds_spark.lake.folder import Folder
+from msds_spark.storage import delta_options
+
+NAME = "_lease"
+SECONDS_BETWEEN_BEATS, BEATS_UNTIL_DEAD = 5.0, 6
+FREE = 0
 
 
 @contextmanager
-def lease(lake: str) -> Iterator[None]:
-    """Hold a local folder. The system releases the lock if the run is killed."""
-    folder = Folder.at(lake)
-    root = folder.root
-    if not folder.is_local:
-        yield
-        return
-    lock = FileLock(Path(root, "_lease"), blocking=False)
+def lease(location: str) -> Iterator[Callable[[], None]]:
+    """Hold a folder. What it gives fails if the folder is no longer held, and is to be called before each commit."""
+    folder = Folder.at(location)
+    with _lock(folder.root) if folder.is_local else _RemoteLease(folder).held() as confirm:
+        yield confirm
+
+
+def _taken(root: str) -> UserError:
+    return UserError(f"{root}: another run is writing here; wait for it to finish")
+
+
+@contextmanager
+def _lock(root: str) -> Iterator[Callable[[], None]]:
+    """The system releases it if the run is killed."""
+    lock = FileLock(Path(root, NAME), blocking=False)
     try:
         Path(root).mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
-        raise UserError(f"{root}: another run is writing here; wait for it to finish") from None
+        raise _taken(root) from None
     except OSError as error:
         raise UserError(f"{root}: this cannot be written: {error.strerror}") from None
     try:
-        yield
+        yield lambda: None
     finally:
         lock.release()
+
+
+class _RemoteLease:
+    """An empty Delta table, since its commits are atomic on any store. The holder commits every few seconds."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._root, self._uri = folder.root, (folder / NAME).root
+        self._number, self._turn = secrets.randbits(62) + 1, threading.Lock()
+
+    @contextmanager
+    def held(self) -> Iterator[Callable[[], None]]:
+        self._take()
+        finished = threading.Event()
+
+        def beat() -> None:
+            while not finished.wait(SECONDS_BETWEEN_BEATS):
+                with suppress(UserError, DeltaError, OSError):  # the next commit to the lake reports it
+                    self._renew()
+
+        threading.Thread(target=beat, daemon=True).start()
+        try:
+            yield self._renew
+        finally:
+            finished.set()
+            with suppress(UserError, DeltaError, OSError):
+                self._renew(FREE)
+
+    def _take(self) -> None:
+        try:
+            settings = {"delta.logRetentionDuration": "interval 1 hours"}
+            table = DeltaTable.create(
+                self._uri,
+                pa.schema({"nothing": pa.int8()}),
+                "ignore",
+                configuration=settings,
+                storage_options=delta_options(),
+            )
+        except CommitFailedError:
+            raise _taken(self._root) from None
+        except (DeltaError, OSError) as error:
+            raise UserError(f"{self._root}: this cannot be written: {' '.join(str(error).split())}") from None
+        if table.transaction_version(NAME):
+            print(f"{self._root} is held; waiting to see whether that run is alive", file=sys.stderr)
+            for _ in range(BEATS_UNTIL_DEAD):
+                time.sleep(SECONDS_BETWEEN_BEATS)
+                if self._open().version() != table.version():
+                    raise _taken(self._root)
+        self._commit(table, self._number)
+
+    def _renew(self, number: int | None = None) -> None:
+        with self._turn:
+            if (table := self._open()).transaction_version(NAME) != self._number:
+                raise _taken(self._root)
+            self._commit(table, self._number if number is None else number)
+
+    def _open(self) -> DeltaTable:
+        return DeltaTable(self._uri, storage_options=delta_options())
+
+    def _commit(self, table: DeltaTable, number: int) -> None:
+        properties = CommitProperties(max_commit_retries=0, app_transactions=[Transaction(NAME, number)])
+        try:
+            table.create_write_transaction([], "append", table.schema(), commit_properties=properties)
+        except CommitFailedError:
+            raise _taken(self._root) from None

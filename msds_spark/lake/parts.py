@@ -6,12 +6,14 @@ Arrow writes columns several times faster than Spark, which would first take eac
 import json
 import time
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from deltalake.transaction import AddAction
 
+from msds_spark.arrays import Ints
 from msds_spark.lake.folder import Folder
 from msds_spark.lake.pieces import Piece
 from msds_spark.lake.tables import Table
@@ -27,13 +29,17 @@ class Parts:
     table: Table
     folder: Folder
     prefix: str
+    partition: dict[str, str] = field(compare=False)
 
     def writer(self) -> "PartWriter":
         return PartWriter(self)
 
-    def copy(self, piece: Piece) -> list[AddAction]:
+    def pieces(self, added: list[AddAction]) -> list[Piece]:
+        return [Piece(self.folder, action.path, range(json.loads(action.stats)["numRecords"])) for action in added]
+
+    def copy_without(self, file: Piece, rows: Ints | range) -> list[AddAction]:
         writer = self.writer()
-        for batch in piece.batches():
+        for batch in file.only(np.delete(file.numbers(), rows)).batches(size=8000):
             writer.write(batch)
         return writer.close()
 
@@ -41,7 +47,7 @@ class Parts:
 class PartWriter:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self._schema = parts.table.schema
+        self._schema = parts.table.file_schema
         self._files = parts.folder.files()
         self._file: pq.ParquetWriter | None = None
         self._row_groups = 0
@@ -65,7 +71,7 @@ class PartWriter:
             self._file.close()
             name, stats = self._file.where, _stats(self._file.writer.metadata)
             size = self._files.get_file_info(name).size
-            self._written.append(AddAction(name, size, {}, int(time.time() * 1000), True, stats))
+            self._written.append(AddAction(name, size, self._parts.partition, int(time.time() * 1000), True, stats))
             self._file, self._row_groups = None, 0
         return self._written
 

@@ -1,6 +1,7 @@
 """Pieces of a table that a worker reads straight into Arrow."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,6 +24,9 @@ class Piece:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def numbers(self) -> Ints:
+        return np.arange(self.rows.start, self.rows.stop) if isinstance(self.rows, range) else self.rows
+
     @property
     def key(self) -> tuple[str, int]:
         return self.name, int(self.rows[0])
@@ -35,7 +39,7 @@ class Piece:
         return [self.only(self.rows[len(self) * at // count : len(self) * (at + 1) // count]) for at in range(count)]
 
     def batches(self, columns: Sequence[str] | None = None, size: int = 2000) -> Iterator[pa.RecordBatch]:
-        rows = np.arange(self.rows.start, self.rows.stop) if isinstance(self.rows, range) else self.rows
+        rows = self.numbers()
         with self.folder.files().open_input_file(self.name) as source:
             file, start = pq.ParquetFile(source), 0
             for group in range(file.num_row_groups):
@@ -45,3 +49,10 @@ class Piece:
                 if len(wanted):
                     table = file.read_row_group(group, columns, use_threads=False)
                     yield from (table if len(wanted) == count else table.take(wanted)).to_batches(size)
+
+
+def rows_by_file(pieces: Iterable[Piece]) -> dict[str, Ints]:
+    found = defaultdict(list)
+    for piece in pieces:
+        found[piece.name].append(piece.numbers())
+    return {name: np.concatenate(rows) for name, rows in found.items()}

@@ -13,7 +13,7 @@ TEXTS, COUNTS = pa.list_(TEXT), pa.map_(TEXT, LONG)
 QUALIFIER = pa.struct([("qualifier_id", TEXT), ("name", TEXT), ("major", FLAG)])
 HEADING = pa.struct([("descriptor_id", TEXT), ("name", TEXT), ("major", FLAG), ("qualifiers", pa.list_(QUALIFIER))])
 MENTION = pa.struct([("start", INT), ("end", INT), ("concept_id", TEXT), ("preferred", FLAG)])
-FREE_TEXT = ("title", "abstract", "text")
+UNREPEATING = ("title", "abstract", "text", "example_id", "digest")
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,15 @@ class Table:
         """Its twin for clinical text."""
         return replace(self, name=f"clinical/{self.name}")
 
+    @property
+    def file_schema(self) -> pa.Schema:
+        """Delta keeps the partition's values in its log, not in the files."""
+        return pa.schema([field for field in self.schema if field.name not in self.partitions])
+
     def repeating_columns(self) -> list[str]:
-        """The Parquet columns that are worth a dictionary: all but free text."""
+        """The Parquet columns that are worth a dictionary: all but free text and hashes."""
         return [
-            path for field in self.schema if field.name not in FREE_TEXT for path in _leaves(field.name, field.type)
+            path for field in self.schema if field.name not in UNREPEATING for path in _leaves(field.name, field.type)
         ]
 
     def arrow(self, rows: Sequence[tuple]) -> pa.Table:
@@ -229,6 +234,8 @@ SEMNET = Table(
         "object_type": (TEXT, "Such as `T047`"),
         "subject_name": (TEXT, "Such as `Pharmacologic Substance`"),
         "object_name": (TEXT, "Such as `Disease or Syndrome`"),
+        "subject_abbreviation": (TEXT, "Such as `phsu`"),
+        "object_abbreviation": (TEXT, "Such as `dsyn`"),
     },
 )
 
@@ -271,8 +278,52 @@ EXAMPLES = Table(
         "rule": (TEXT, "Why it has this label"),
         "recipe": (TEXT, "Such as `paper`"),
         "relation": (TEXT, "Such as `treats`"),
+        "group_id": (TEXT, "Shared by the drugs of one combination therapy; otherwise null"),
     },
     partitions=("recipe", "relation"),
+)
+
+PREDICTIONS = Table(
+    "predictions",
+    "One row per pair of mentions that a model has scored.",
+    {
+        **PAIR_COLUMNS,
+        "relation": (TEXT, "The model's relation; if it has several, the likeliest"),
+        "score": (pa.float32(), "From 0 to 1; at 0.5 or more, the model says that the sentence states the relation"),
+        "model": (TEXT, "The name of the model's folder"),
+    },
+    partitions=("model",),
+)
+
+FACTS = Table(
+    "facts",
+    "One row per two concepts that a model says are related: `predictions` with a score of 0.5 or more, grouped.",
+    {
+        "subject_id": (TEXT, "A concept id"),
+        "subject_name": (TEXT, "Its preferred name"),
+        "relation": (TEXT, "Such as `treats`"),
+        "object_id": (TEXT, "A concept id"),
+        "object_name": (TEXT, "Its preferred name"),
+        "sentences": (LONG, "How many sentences say so"),
+        "documents": (LONG, "How many documents do"),
+        "doc_ids": (TEXTS, "Their PMIDs, or the notes' ids"),
+        "best_score": (pa.float32(), "The highest of the scores"),
+        "is_novel": (FLAG, "True if neither `known_pairs` nor SemMedDB has the pair"),
+        "model": PREDICTIONS.columns["model"],
+    },
+    partitions=("model",),
+)
+
+LEDGER = Table(
+    "ledger",
+    "The revision of each document that examples and predictions were made from. It is for this program's own use.",
+    {
+        "doc_id": (TEXT, "The document's id; it may have several rows"),
+        "digest": (LONG, "Its `digest` or its `text_digest`"),
+        "counts": (pa.list_(INT), "Its part in the counts of the stage's summary"),
+        "slice": (TEXT, "A table and its partition, such as `examples/default/treats`"),
+    },
+    partitions=("slice",),
 )
 
 REJECTS = Table(
@@ -301,5 +352,5 @@ RUNS = Table(
 )
 
 KNOWLEDGE = (CONCEPTS, TERMS, ALIASES, SEMNET, KNOWN_PAIRS, PREDICATIONS)
-TABLES: tuple[Table, ...] = (ARTICLES, TOMBSTONES, NOTES, *KNOWLEDGE, LABELED, SENTENCES, EXAMPLES, REJECTS, RUNS)
-TABLES += (LABELED.clinical, SENTENCES.clinical, EXAMPLES.clinical)
+_TWINNED = (LABELED, SENTENCES, EXAMPLES, PREDICTIONS, FACTS, LEDGER)
+TABLES = (ARTICLES, TOMBSTONES, NOTES, *KNOWLEDGE, *_TWINNED, REJECTS, RUNS, *(table.clinical for table in _TWINNED))

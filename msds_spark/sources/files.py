@@ -3,9 +3,11 @@
 import glob
 import io
 import os
+import re
 from codecs import BOM_UTF8
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
@@ -27,7 +29,8 @@ def find_named_files(paths: Iterable[str | Path], suffixes: Collection[str]) -> 
     """Each file with its path from the folder that was named, or from its own: `notes/2020/a.txt`."""
     found: dict[Path, str] = {}
     for match in check_paths(paths):
-        match = Path(os.path.abspath(match))  # noqa: PTH100  # unlike resolve, this keeps a link's own name
+        if isinstance(match, Path):
+            match = Path(os.path.abspath(match))  # noqa: PTH100  # unlike resolve, this keeps a link's own name
         folder, files = (match, _files_in(match, suffixes)) if match.is_dir() else (match.parent, [match])
         found |= {path: path.relative_to(folder.parent).as_posix() for path in files}
     return dict(sorted(found.items()))
@@ -37,20 +40,37 @@ def check_paths(paths: Iterable[str | Path]) -> list[Path]:
     """The files and folders that paths and globs name. Each must name at least one."""
     found = []
     for given in paths:
-        path = Path(given).expanduser()
-        matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
-        if not matches:
+        given = str(given).removeprefix("file://")
+        if not (matches := _remote_matches(given) if "://" in given else _local_matches(Path(given).expanduser())):
             raise UserError(f"{given}: no such file or folder")
         found += matches
     return found
+
+
+def _local_matches(path: Path) -> list[Path]:
+    return [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+
+
+def _remote_matches(uri: str) -> list[Path]:
+    from msds_spark.storage import RemotePath
+
+    found = [RemotePath(uri.rstrip("/"))]
+    if not found[0].exists():
+        folder = RemotePath(re.split(r"[*?[]", uri)[0].rpartition("/")[0])
+        depth = uri.count("/")
+        listed = folder.rglob("*") if glob.has_magic(uri) else ()
+        found = [
+            path for path in listed if fnmatchcase(path.uri, uri) and ("**" in uri or path.uri.count("/") == depth)
+        ]
+    return cast(list[Path], sorted(found))
 
 
 def _files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
     files = [
         path
         for path in folder.rglob("*")
-        if path.is_file()
-        and Path(plain_name(path)).suffix in suffixes
+        if Path(plain_name(path)).suffix in suffixes
+        and path.is_file()
         and not any(part.lower().startswith((".", "readme")) for part in path.relative_to(folder).parts)
     ]
     if not files:

@@ -34,7 +34,9 @@ def read_pairs(path: Path, relations: Collection[str], default_relation: str) ->
         if not subject or not object_:
             rejects.append(Reject(path.name, number, "the subject or object is not a MeSH id or a CUI"))
         elif relation not in relations:
-            rejects.append(Reject(path.name, number, f"the relation is not one of {', '.join(relations)}"))
+            rejects.append(
+                Reject(path.name, number, "the relation is not in the Semantic Network, nor named by --relation")
+            )
         else:
             pairs.append(Pair(subject[1], relation, object_[1], path.name))
     if not pairs:

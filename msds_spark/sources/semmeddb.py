@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as csv
+from isal.isal_zlib import crc32
 
 from msds_spark.arrays import Ints, to_numpy
 from msds_spark.errors import UserError
@@ -29,6 +30,7 @@ class Block(NamedTuple):
     rows: pa.Table
     corrupt: Ints
     """The positions in the file of the rows that were left out."""
+    checksum: int = 0
 
 
 def read_predications(path: Path) -> Iterator[Block]:
@@ -44,7 +46,7 @@ def read_predications(path: Path) -> Iterator[Block]:
         usable += len(parsed.rows)
         if len(lines) and not usable:
             break
-        yield parsed._replace(corrupt=parsed.corrupt[parsed.corrupt > has_header])
+        yield parsed._replace(corrupt=parsed.corrupt[parsed.corrupt > has_header], checksum=crc32(block))
         position += len(lines)
     if not usable:
         raise UserError(f"{path}: this is not SemMedDB's PREDICATION table: no row has its 12 or 15 columns")

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from msds_spark.errors import UserError
 from msds_spark.sources.files import check_paths, open_text, plain_name
 
+KIND, ID, NAME, ABBREVIATION = 0, 1, 2, 8
+
 
 class Link(NamedTuple):
     subject_type: str
@@ -14,6 +16,8 @@ class Link(NamedTuple):
     object_type: str
     subject_name: str
     object_name: str
+    subject_abbreviation: str
+    object_abbreviation: str
 
 
 def read_semnet(paths: Iterable[str | Path]) -> list[Link]:
@@ -26,14 +30,24 @@ def read_semnet(paths: Iterable[str | Path]) -> list[Link]:
     if not definitions or not links:
         named = ", ".join(map(str, given))
         raise UserError(f"{named}: this is not the Semantic Network, which has the files SRDEF and SRSTRE1")
-    defined = {key: row[:3] for _, row in _rows(definitions, 10) for key in row[1:3]}
+    defined = {key: row for _, row in _rows(definitions, 10) for key in row[1:3]}
     found = set()
     for number, row in _rows(links, 3):
         if unknown := [key for key in row if key not in defined]:
             raise UserError(f"{links}: line {number} has {unknown[0]!r}, which {definitions} does not define")
-        (kind, subject, subject_name), (_, _, relation), (_, object_, object_name) = (defined[key] for key in row)
-        if kind == "STY":
-            found.add(Link(subject, relation, object_, subject_name, object_name))
+        subject, relation, object_ = (defined[key] for key in row)
+        if subject[KIND] == "STY":
+            found.add(
+                Link(
+                    subject[ID],
+                    relation[NAME],
+                    object_[ID],
+                    subject[NAME],
+                    object_[NAME],
+                    subject[ABBREVIATION],
+                    object_[ABBREVIATION],
+                )
+            )
     if not found:
         raise UserError(f"{links}: the file has no links between semantic types")
     return sorted(found)

@@ -14,14 +14,14 @@ from msds_spark.annotate.documents import split_documents
 from msds_spark.errors import UserError, withholding_text
 from msds_spark.lake.corpora import CORPORA, Corpus
 from msds_spark.lake.pieces import Piece
-from msds_spark.lake.reader import ALIGNED
+from msds_spark.lake.reader import aligned_recipe
 from msds_spark.lake.tables import CONCEPTS, EXAMPLES, LABELED, PAIR_COLUMNS, TERMS
 from msds_spark.sources.labeled.pair import NO_RELATION
 from msds_spark.spark.tasks import Tally, map_tasks
+from msds_spark.stages.derived import Slice, record
 from msds_spark.stages.job import Job
-from msds_spark.supervise.held_out import HeldOut
 from msds_spark.supervise.induced import InducedBase
-from msds_spark.supervise.labelling import example_id
+from msds_spark.supervise.labelling import example_ids
 
 INSTANCE = pa.schema(
     [*((name, EXAMPLES.columns[name][0]) for name in (*PAIR_COLUMNS, "relation")), ("triplet", pa.int64())]
@@ -31,13 +31,14 @@ INSTANCE = pa.schema(
 def align(job: Job, name: str) -> None:
     lake, config = job.lake, job.config.align
     corpora = [corpus for corpus in CORPORA if config.text in ("all", corpus.source) and lake.has(corpus.documents)]
+    recipe = aligned_recipe(name, job.config.share)
     if not corpora:
         raise UserError(
             f"{lake.root}: this lake has no text to align to; run `msds load notes` or `load medline` first"
         )
     reads = [LABELED, LABELED.clinical, *(corpus.documents for corpus in corpora)]
     with job.stage(f"align {name}", reads, [corpus.examples for corpus in CORPORA]) as run:
-        pairs = lake.labeled(name, "train")
+        pairs = lake.labeled(name, "train", job.config.share)
         annotator = None
         if config.match == "concept":
             lake.require(CONCEPTS, "vocabulary", "load mesh PATH")
@@ -45,19 +46,19 @@ def align(job: Job, name: str) -> None:
         with withholding_text(True):
             base = InducedBase(pairs, annotator)
         held_ids = set(lake.held_out(name=name)["doc_id"].to_pylist())
-        held_out = HeldOut(lake.held_out()["sentence"].to_pylist())
+        held_out = lake.held_out_sentences()
         shared = job.spark.sparkContext.broadcast((base, annotator, held_out, held_ids))
 
         seen = Tally(job.spark)
         found = _instances(job, corpora, shared, seen)
-        examples = _as_examples(_capped(found, config.cap, config.seed), name, config.match).cache()
-        labels = {row["label"]: row["count"] for row in examples.groupBy("label").count().collect()}
+        examples = _as_examples(_capped(found, config.cap, config.seed).toArrow(), recipe, config.match)
+        labels = Counter(examples["label"].to_pylist())
         for corpus in CORPORA:
-            if corpus in corpora or lake.has(corpus.examples):
-                job.frames.replace(
-                    corpus.examples, examples.filter(F.col("source") == corpus.source), recipe=ALIGNED + name
-                )
-        examples.unpersist()
+            own = examples.filter(pc.field("source") == corpus.source)
+            lake.replace(corpus.examples, own, recipe=recipe)
+            for relation in {*own["relation"].unique().to_pylist()}:
+                doc_ids = own.filter(pc.field("relation") == relation)["doc_id"].unique()
+                record(job, Slice(corpus, corpus.examples, {"recipe": recipe, "relation": relation}), doc_ids)
 
         unrelated = pc.sum(pc.equal(base.triplets["relation"], NO_RELATION)).as_py() or 0
         run.counts = {
@@ -129,12 +130,13 @@ def _capped(instances: DataFrame, cap: int, seed: int) -> DataFrame:
     )
 
 
-def _as_examples(instances: DataFrame, name: str, match: str) -> DataFrame:
-    label = (F.col("relation") != NO_RELATION).cast("int")
-    return instances.withColumns(
-        {
-            "example_id": example_id(F.lit(ALIGNED + name), F.col("relation")),
-            "label": label,
-            "rule": F.lit(f"aligned_by_{match}"),
-        }
-    )
+def _as_examples(instances: pa.Table, recipe: str, match: str) -> pa.Table:
+    rows = pa.record_batch([instances[field.name].combine_chunks().cast(field.type) for field in INSTANCE], INSTANCE)
+    columns = {
+        "example_id": example_ids(rows, recipe),
+        "label": pc.not_equal(rows["relation"], NO_RELATION).cast(pa.int32()),
+        "rule": pa.repeat(f"aligned_by_{match}", len(rows)),
+        "recipe": pa.repeat(recipe, len(rows)),
+        "group_id": pa.nulls(len(rows), pa.string()),
+    }
+    return pa.table([columns[name] if name in columns else rows[name] for name in EXAMPLES.columns], EXAMPLES.schema)

@@ -12,21 +12,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from deltalake.transaction import AddAction
 from pyspark import Broadcast
-from pyspark.sql import functions as F
 
 from msds_spark.annotate.documents import annotate_documents
 from msds_spark.annotate.protocol import Annotator
-from msds_spark.arrays import Ints, to_numpy
+from msds_spark.arrays import Ints, is_among, to_numpy
 from msds_spark.errors import UserError, withholding_text
 from msds_spark.lake.corpora import CORPORA, Corpus
-from msds_spark.lake.frames import rows_by_part
 from msds_spark.lake.parts import Parts
-from msds_spark.lake.pieces import Piece
+from msds_spark.lake.pieces import Piece, rows_by_file
 from msds_spark.lake.tables import CONCEPTS, REJECTS, TERMS, Reject
 from msds_spark.stages.annotators import Choice, choose, on_executors, stored_choice
+from msds_spark.stages.documents import scan
 from msds_spark.stages.job import Job
-from msds_spark.supervise import recipe_for
-from msds_spark.supervise.indexing import has_qualifiers
+from msds_spark.supervise.indexing import is_read
+from msds_spark.supervise.recipe import load_recipe
 
 QUALIFIER_NAMES = "headings.list.element.qualifiers.list.element.name"
 KEYS = ["doc_id", "text_digest"]
@@ -58,30 +57,25 @@ def annotate(job: Job, corpora: Sequence[Corpus] = CORPORA, cheaply: bool = Fals
 def _compare(job: Job, corpus: Corpus, edition: str) -> tuple[list[Piece], Mapping[str, Ints]]:
     """The documents that have no current sentences, and the sentences that are not current."""
     pieces = job.lake.pieces(corpus.documents)
-    if not (stored := job.lake.part_names(corpus.sentences)):
+    if not (stored := job.lake.pieces(corpus.sentences)):
         return pieces, {}
-    documents = job.frames.read_parts(corpus.documents, [piece.name for piece in pieces])
-    sentences = job.frames.read_parts(corpus.sentences, stored)
-    current = documents.select(*KEYS, F.lit(edition).alias("annotator"))
-    outdated = rows_by_part(sentences.join(current, [*KEYS, "annotator"], "anti"))
-    firsts = sentences.filter((F.col("sentence_index") == 0) & (F.col("annotator") == edition))
-    undone = rows_by_part(documents.join(firsts, KEYS, "anti"))
-    return [piece.only(undone[piece.name]) for piece in pieces if piece.name in undone], outdated
+    documents, sentences = scan(job, pieces, "text_digest"), scan(job, stored, "text_digest", "annotator")
+    current, done = documents.keys("text_digest", annotator=edition), sentences.keys("text_digest", "annotator")
+    return documents.where(~is_among(current, done)), rows_by_file(sentences.where(~is_among(done, current)))
 
 
 def _in_scope(job: Job, corpus: Corpus, pieces: list[Piece], excused: Collection[str] = ()) -> list[Piece]:
     config = job.config
-    is_all = corpus.is_clinical or config.scope == "all"
-    needed = () if is_all else recipe_for(config.recipe, config.relation).needed_qualifiers
-    if not pieces or not (needed or excused):
+    recipe = None if corpus.is_clinical or config.scope == "all" else load_recipe(config.recipe, config.relation)
+    if not pieces or not ((recipe and recipe.reads) or excused):
         return pieces
 
     def narrowed(piece: Piece) -> Piece:
         wanted = []
-        for batch in piece.batches(["doc_id", *([QUALIFIER_NAMES] if needed else [])], 20_000):
+        for batch in piece.batches(["doc_id", *([QUALIFIER_NAMES] if recipe else [])], 20_000):
             is_due = ~to_numpy(pc.is_in(batch["doc_id"], pa.array(excused, pa.string())))
-            wanted.append(is_due & has_qualifiers(batch["headings"], needed) if needed else is_due)
-        return piece.only(np.asarray(piece.rows)[np.concatenate(wanted)])
+            wanted.append(is_due & is_read(batch, recipe) if recipe else is_due)
+        return piece.only(piece.numbers()[np.concatenate(wanted)])
 
     return [piece for piece in job.tasks(pieces).map(narrowed).collect() if len(piece)]
 
@@ -89,10 +83,10 @@ def _in_scope(job: Job, corpus: Corpus, pieces: list[Piece], excused: Collection
 def _refuse_if_any_wait(job: Job, corpus: Corpus, choice: Choice, undone: list[Piece]) -> None:
     rejected = job.lake.read(REJECTS)["doc_id"].drop_null().to_pylist()
     if waiting := sum(map(len, _in_scope(job, corpus, undone, rejected))):
-        recipe = recipe_for(job.config.recipe, job.config.relation).name
+        recipe, relation = job.config.recipe or "default", job.config.relation
         raise UserError(
             f"{job.lake.root}: {waiting:,} documents wait for {choice.name}; "
-            f"run `msds annotate --recipe {recipe}` first"
+            f"run `msds annotate --recipe {recipe} --relation {relation}` first"
         )
 
 
@@ -137,7 +131,7 @@ def _annotate(
     ):
         for results in commits if pending else [[]]:
             job.lake.add_missing(REJECTS, [reject for done in results for reject in done.rejects])
-            job.frames.commit_parts(parts, [action for done in results for action in done.added], outdated)
+            job.commit(parts, [action for done in results for action in done.added], outdated)
             outdated = {}
             for done in results:
                 counts.update(done.counts)
@@ -151,8 +145,7 @@ def _commits(
     with on_executors(job, choice) as annotator:
         task = Task(corpus, choice.edition, annotator, parts)
         if not choice.is_slow:
-            shares = job.shares(pending, 25_000 if corpus.is_clinical else 100_000)
-            yield context.parallelize(shares, len(shares)).map(task).collect()
+            yield job.share_tasks(pending, 25_000 if corpus.is_clinical else 100_000).map(task).collect()
             return
         size = job.config.metamap.batch_size if choice.name == "metamap" else 2000
         batches = [[batch] for piece in pending for batch in piece.split(size)]

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import cast
 from zlib import crc32
 
 import pyarrow as pa
@@ -87,9 +88,6 @@ def on_executors(job: Job, choice: Choice) -> Iterator[Broadcast[Annotator]]:
             index = metamaplite.build_index(job.lake.read(TERMS, vocabulary=job.lake.vocabulary()), Path(folder))
             context.addFile(index.as_uri(), recursive=True)
             annotator = metamaplite.MetaMapLite(partial(SparkFiles.get, index.name))
-        shared: Broadcast[Annotator] = context.broadcast(annotator)
-        del annotator
-        try:
+        with job.shared(cast(Annotator, annotator)) as shared:
+            del annotator
             yield shared
-        finally:
-            shared.destroy()

@@ -2,25 +2,29 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeVar
 
-from pyspark import RDD
+from deltalake.transaction import AddAction
+from pyspark import RDD, Broadcast
 from pyspark.sql import SparkSession
 
+from msds_spark.arrays import Ints
 from msds_spark.config import Config
-from msds_spark.errors import UserError, user_errors_from_workers
-from msds_spark.lake.frames import Frames
+from msds_spark.errors import UserError, naming_a_full_disk, user_errors_from_workers
 from msds_spark.lake.lease import lease
+from msds_spark.lake.parts import Parts
 from msds_spark.lake.pieces import Piece
 from msds_spark.lake.tables import RUNS, Table
 from msds_spark.lake.writer import Lake
 from msds_spark.spark.progress import progress
 from msds_spark.spark.tasks import deal
 
+T = TypeVar("T")
 FILE_BYTES_PER_TASK = 128 << 20
 
 
@@ -39,10 +43,10 @@ class Run:
 
 
 class Job:
-    def __init__(self, config: Config, spark: Callable[[], SparkSession]) -> None:
+    def __init__(self, config: Config, spark: Callable[[], SparkSession], lake: Lake) -> None:
         """`spark` is called only by the stages that need a session."""
         self.config = config
-        self.lake = Lake(config.lake)
+        self.lake = lake
         self.runs: list[Run] = []
         self.progress = [0, 0]
         """Work done and all work, for a stage that is not one Spark job."""
@@ -51,10 +55,6 @@ class Job:
     @property
     def spark(self) -> SparkSession:
         return self._spark()
-
-    @property
-    def frames(self) -> Frames:
-        return Frames(self.spark, self.lake)
 
     def task_count(self, work: int, per_task: int) -> int:
         """Enough for tasks of that size, in whole rounds of the cores."""
@@ -73,9 +73,40 @@ class Job:
         shares = deal(files, sizes.__getitem__, self.task_count(sum(sizes.values()), FILE_BYTES_PER_TASK))
         return self.spark.sparkContext.parallelize(shares, len(shares))
 
-    def tasks(self, pieces: Sequence[Piece]) -> RDD[Piece]:
-        shares = self.shares(pieces)
-        return self.spark.sparkContext.parallelize(shares, len(shares)).flatMap(iter)
+    def share_tasks(self, pieces: Sequence[Piece], rows_per_task: int = 100_000) -> RDD[list[Piece]]:
+        shares = self.shares(pieces, rows_per_task)
+        return self.spark.sparkContext.parallelize(shares, len(shares))
+
+    def tasks(self, pieces: Sequence[Piece], rows_per_task: int = 100_000) -> RDD[Piece]:
+        return self.share_tasks(pieces, rows_per_task).flatMap(iter)
+
+    @contextmanager
+    def shared(self, value: T) -> Iterator[Broadcast[T]]:
+        """Each worker loads it once."""
+        broadcast = self.spark.sparkContext.broadcast(value)
+        del value
+        try:
+            yield broadcast
+        finally:
+            broadcast.destroy()
+
+    def commit(
+        self,
+        parts: Parts,
+        added: list[AddAction],
+        dropped: Mapping[str, Ints | range],
+        marks: Mapping[str, int] | None = None,
+    ) -> None:
+        """Add files and drop rows, in one commit. `dropped` has row numbers by file, for old files and added ones."""
+        files = {piece.name: piece for piece in self.lake.pieces(parts.table) + parts.pieces(added)}
+        rests = [(files[name], rows) for name, rows in dropped.items() if len(rows) < len(files[name])]
+        copies = []
+        if rests:
+            shares = deal(rests, lambda rest: len(rest[0]), self.task_count(len(rests), 4))
+            tasks = self.spark.sparkContext.parallelize(shares, len(shares)).flatMap(iter)
+            copies = tasks.flatMap(lambda rest: parts.copy_without(*rest)).collect()
+        whole = [action for action in added if action.path not in dropped]
+        self.lake.commit_parts(parts, whole + copies, dropped.keys() - {action.path for action in added}, marks)
 
     @contextmanager
     def stage(self, name: str, reads: Sequence[Table] = (), writes: Sequence[Table] = ()) -> Iterator[Run]:
@@ -85,7 +116,7 @@ class Job:
         start = time.monotonic()
         try:
             self.progress = [0, 0]
-            with progress(name, self.progress), user_errors_from_workers():
+            with progress(name, self.progress), naming_a_full_disk(self.lake.root), user_errors_from_workers():
                 yield run
             run.outputs = self.lake.versions(writes)
         except BaseException as error:
@@ -100,5 +131,5 @@ class Job:
 
 @contextmanager
 def open_job(config: Config, spark: Callable[[], SparkSession]) -> Iterator[Job]:
-    with lease(config.lake):
-        yield Job(config, spark)
+    with lease(config.lake) as confirm, naming_a_full_disk(config.lake):
+        yield Job(config, spark, Lake(config.lake, confirm))

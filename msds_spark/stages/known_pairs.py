@@ -1,52 +1,66 @@
-"""The pairs that are known to be related, from tables of pairs and from SemMedDB, in the vocabulary's own ids."""
-
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+"""What is known of one relation: its semantic types, and its pairs from tables of pairs and from SemMedDB."""
 
 import numpy as np
 import pyarrow as pa
-from pyspark import Broadcast, TaskContext
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
+import pyarrow.compute as pc
 
-from msds_spark.arrays import expand
+from msds_spark.arrays import Ints, expand, flatten, hashes, to_numpy
+from msds_spark.errors import UserError
+from msds_spark.lake.pieces import Piece
 from msds_spark.lake.tables import KNOWN_PAIRS, PREDICATIONS
-from msds_spark.spark.tasks import Tally
 from msds_spark.stages.job import Job
-from msds_spark.supervise.knowledge import ROLES, Knowledge
+from msds_spark.supervise.ids import ConceptIds
+from msds_spark.supervise.knowledge import ROLES, pack
 
-IDS = [f"{role}_id" for role in ROLES]
-
-
-class KnownPairs(NamedTuple):
-    pairs: DataFrame
-    counts: Tally
-    """Filled in once `pairs` has been read."""
+Found = tuple[Ints, np.ndarray, np.ndarray]
+"""Packed pairs of concepts; and a hash of each pair as it was stated, and of those that are in the vocabulary."""
 
 
-def known_pairs(job: Job, knowledge: Broadcast[Knowledge]) -> KnownPairs:
-    relation = job.config.relation
-    pairs = job.frames.read(KNOWN_PAIRS).filter(F.col("relation") == relation).select(*IDS)
-    if job.lake.has(PREDICATIONS):
+def known_pairs(job: Job, relation: str, ids: ConceptIds) -> tuple[Ints, dict[str, int]]:
+    """In the vocabulary's own numbers, packed and sorted; and how many there are."""
+    listed = job.lake.read(KNOWN_PAIRS, relation=relation)
+    subjects, objects = (listed[f"{role}_id"].combine_chunks() for role in ROLES)
+    found = _resolve(subjects, objects, ids)
+    if pieces := job.lake.pieces(PREDICATIONS):
+        with job.shared(ids) as shared:
+            stated = job.tasks(pieces, 5_000_000).map(lambda piece: _predicated(piece, relation, shared.value))
+            found = _union(found, *stated.collect())
+    pairs, every, joined = found
+    if len(every) and not len(joined):
+        raise UserError(f"{job.lake.root}: none of its known pairs of {relation} has both concepts in its vocabulary")
+    return pairs, {"known_pairs": len(every), "known_pairs_in_the_vocabulary": len(joined)}
+
+
+def _predicated(piece: Piece, relation: str, ids: ConceptIds) -> Found:
+    found = []
+    for rows in piece.batches(["predicate", "subject_ids", "object_ids"], 1 << 20):
         # SemRep marks what it inferred as TREATS(INFER) or TREATS(SPEC), and what was denied as NEG_TREATS.
-        stated = job.frames.read(PREDICATIONS).filter(F.substring_index("predicate", "(", 1) == relation.upper())
-        for role in ROLES:
-            stated = stated.withColumn(f"{role}_id", F.explode(f"{role}_ids")).filter(
-                F.col(f"{role}_id").startswith("C")
-            )
-        pairs = pairs.union(stated.select(*IDS))
-    tally = Tally(job.spark)
+        predicate = pc.list_element(pc.split_pattern(rows["predicate"], "("), 0)
+        rows = rows.filter(pc.equal(predicate, relation.upper()))
+        (row, subjects), (object_row, objects) = (_cuis(rows[f"{role}_ids"]) for role in ROLES)
+        left, right = _in_one_row(row, object_row)
+        found.append(_resolve(subjects.take(left), objects.take(right), ids))
+    return _union(*found)
 
-    def resolve(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        ids, counts, task = knowledge.value.ids, Counter[str](), TaskContext.get()
-        for batch in batches:
-            (row, subject), (object_row, object_) = (ids.every(batch[column]) for column in IDS)
-            left, right = expand(np.searchsorted(object_row, row), np.searchsorted(object_row, row, "right"))
-            counts.update(known_pairs=len(batch), known_pairs_in_the_vocabulary=len(np.unique(row[left])))
-            yield pa.record_batch([ids.ids.take(subject[left]), ids.ids.take(object_[right])], IDS)
-        tally.report(task and task.partitionId(), counts)
 
-    return KnownPairs(
-        pairs.distinct().mapInArrow(resolve, "subject_id string, object_id string").distinct().localCheckpoint(), tally
-    )
+def _cuis(lists: pa.ListArray) -> tuple[Ints, pa.Array]:
+    """The other ids are NCBI Gene's."""
+    row, values = flatten(lists)
+    is_cui = to_numpy(pc.starts_with(values, "C"))
+    return row[is_cui], values.filter(is_cui)
+
+
+def _resolve(subjects: pa.Array, objects: pa.Array, ids: ConceptIds) -> Found:
+    (row, subject), (object_row, object_) = ids.every(subjects), ids.every(objects)
+    left, right = _in_one_row(row, object_row)
+    stated = hashes(pc.binary_join_element_wise(subjects, objects, " "))
+    return _union((pack(subject[left], object_[right]), stated, stated[row[left]]))
+
+
+def _in_one_row(rows: Ints, other_rows: Ints) -> tuple[Ints, Ints]:
+    return expand(np.searchsorted(other_rows, rows), np.searchsorted(other_rows, rows, "right"))
+
+
+def _union(*found: Found) -> Found:
+    pairs, every, joined = (np.unique(np.concatenate(arrays)) for arrays in zip(*found, strict=True))
+    return pairs, every, joined

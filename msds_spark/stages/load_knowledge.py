@@ -8,9 +8,10 @@ from msds_spark.sources import mesh, pairs
 from msds_spark.sources.files import find_files
 from msds_spark.sources.semnet import read_semnet
 from msds_spark.stages.job import Job
-from msds_spark.supervise import RELATIONS
 from msds_spark.vocabulary.mesh import Mesh
 from msds_spark.vocabulary.namespaces import check_namespace
+
+RELATIONS = ("treats", "prevents", "causes", "diagnoses")
 
 
 def load_mesh(job: Job, paths: Sequence[str]) -> None:
@@ -38,7 +39,8 @@ def load_semnet(job: Job, paths: Sequence[str]) -> None:
 
 def load_pairs(job: Job, paths: Sequence[str]) -> None:
     with job.stage("load pairs", writes=[KNOWN_PAIRS]) as run:
-        files = [pairs.read_pairs(path, RELATIONS, job.config.relation) for path in find_files(paths, pairs.SUFFIXES)]
+        relations = sorted({*RELATIONS, job.config.relation, *job.lake.read(SEMNET)["relation"].unique().to_pylist()})
+        files = [pairs.read_pairs(path, relations, job.config.relation) for path in find_files(paths, pairs.SUFFIXES)]
         known = [pair for found, _ in files for pair in found]
         rejects = [reject for _, found in files for reject in found]
         if job.lake.vocabulary() == "mesh":

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -66,22 +67,30 @@ def load_semmeddb(job: Job, paths: Sequence[str]) -> None:
         if lake.vocabulary() == "mesh":
             refuse_cuis(files[0].name)
         results = job.file_tasks(files).flatMap(iter).map(lambda path: _read(path, parts)).collect()
-        rejects = [Reject(name, at, "the row is corrupt") for name, _, _, corrupt in results for at in corrupt.tolist()]
+        rejects = [Reject(read.file, at, "the row is corrupt") for read in results for at in read.corrupt.tolist()]
         lake.add_missing(REJECTS, rejects)
-        job.frames.commit_parts(
-            parts, [action for _, added, _, _ in results for action in added], _from_files(job, files)
-        )
-        run.counts = {"predications": sum(count for _, _, count, _ in results), "rejected": len(rejects)}
+        marks = {read.file: read.checksum for read in results}
+        if any(lake.mark(PREDICATIONS, file) != checksum for file, checksum in marks.items()):
+            job.commit(parts, [action for read in results for action in read.added], _from_files(job, files), marks)
+        run.counts = {"predications": sum(read.rows for read in results), "rejected": len(rejects)}
 
 
-def _read(path: Path, parts: Parts) -> tuple[str, list[AddAction], int, Ints]:
-    writer, count, corrupt = parts.writer(), 0, []
+class _Read(NamedTuple):
+    file: str
+    added: list[AddAction]
+    rows: int
+    corrupt: Ints
+    checksum: int
+
+
+def _read(path: Path, parts: Parts) -> _Read:
+    writer, count, corrupt, checksum = parts.writer(), 0, [], 0
     for block in semmeddb.read_predications(path):
         for batch in block.rows.to_batches():
             writer.write(batch.append_column("file", pa.repeat(path.name, len(batch))))
-        count += len(block.rows)
+        count, checksum = count + len(block.rows), hash((checksum, block.checksum))
         corrupt.append(block.corrupt)
-    return path.name, writer.close(), count, np.concatenate(corrupt)
+    return _Read(path.name, writer.close(), count, np.concatenate(corrupt), checksum)
 
 
 def _from_files(job: Job, files: list[Path]) -> dict[str, Ints | range]:

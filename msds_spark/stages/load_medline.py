@@ -9,15 +9,16 @@ from pyspark.sql import functions as F
 
 from msds_spark.arrays import Ints
 from msds_spark.errors import UserError
-from msds_spark.lake.frames import rows_by_part
 from msds_spark.lake.parts import Parts
 from msds_spark.lake.tables import ARTICLES, REJECTS, TOMBSTONES
 from msds_spark.sources import pubmed
 from msds_spark.sources.files import find_files
+from msds_spark.stages.documents import contested
+from msds_spark.stages.frames import placed_rows, rows_by_part
 from msds_spark.stages.job import Job
 from msds_spark.stages.parse_medline import MedlineParser, Parsed
 from msds_spark.stages.revisions import KEYS, superseded
-from msds_spark.supervise import recipe_for
+from msds_spark.supervise.recipe import load_recipe
 
 
 def load_medline(job: Job, paths: Sequence[str]) -> None:
@@ -43,8 +44,8 @@ def load_medline(job: Job, paths: Sequence[str]) -> None:
         lake.add_missing(REJECTS, rejects)
         # Tombstones go first, and old ones stay: if the run is killed in between, the next load sees who lost.
         new_tombstones = {part: rows for part, rows in losers[tombstones].items() if part.startswith(tombstones.prefix)}
-        job.frames.commit_parts(tombstones, added[tombstones], new_tombstones)
-        job.frames.commit_parts(articles, added[articles], losers[articles])
+        job.commit(tombstones, added[tombstones], new_tombstones)
+        job.commit(articles, added[articles], losers[articles])
 
         repeats = sum(len(rows) for part, rows in losers[articles].items() if part.startswith(articles.prefix))
         run.counts = {
@@ -61,15 +62,22 @@ def load_medline(job: Job, paths: Sequence[str]) -> None:
 
 def _parse(job: Job, files: list[Path], articles: Parts, tombstones: Parts) -> list[Parsed]:
     config = job.config
-    needed = recipe_for(config.recipe, config.relation).needed_qualifiers if config.only_needed else ()
-    return job.file_tasks(files).map(MedlineParser(articles, tombstones, needed, config.skip_damaged)).collect()
+    recipe = load_recipe(config.recipe, config.relation) if config.only_needed else None
+    return job.file_tasks(files).map(MedlineParser(articles, tombstones, recipe, config.skip_damaged)).collect()
 
 
 def _losers(job: Job, added: dict[Parts, list[AddAction]]) -> dict[Parts, dict[str, Ints]]:
     """For articles and for tombstones, the rows that lose, among the stored and the added."""
-    names = {parts: job.lake.part_names(parts.table) + [action.path for action in new] for parts, new in added.items()}
-    articles, tombstones = (job.frames.read_parts(parts.table, files) for parts, files in names.items())
-    records = articles.unionByName(tombstones, allowMissingColumns=True).select(*KEYS)
-    is_new = F.col("part").rlike("|".join(parts.prefix for parts in added))
-    losers = rows_by_part(superseded(records, is_new))
-    return {parts: {name: losers[name] for name in files if name in losers} for parts, files in names.items()}
+    rivals = contested(
+        job, [piece for parts, new in added.items() for piece in job.lake.pieces(parts.table) + parts.pieces(new)]
+    )
+    own = {parts: [piece for piece in rivals if piece.folder == parts.folder] for parts in added}
+    losers = {}
+    if rivals:
+        articles, tombstones = (placed_rows(job, parts.table, pieces, KEYS) for parts, pieces in own.items())
+        is_new = F.col("part").rlike("|".join(parts.prefix for parts in added))
+        losers = rows_by_part(superseded(articles.unionByName(tombstones, allowMissingColumns=True), is_new))
+    return {
+        parts: {piece.name: losers[piece.name] for piece in pieces if piece.name in losers}
+        for parts, pieces in own.items()
+    }

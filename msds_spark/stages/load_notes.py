@@ -12,11 +12,12 @@ from pyspark.sql import functions as F
 
 from msds_spark.arrays import batch_of
 from msds_spark.errors import UserError, withholding_text
-from msds_spark.lake.frames import rows_by_part
 from msds_spark.lake.parts import Parts
 from msds_spark.lake.tables import NOTES, REJECTS, Reject
 from msds_spark.sources import notes
 from msds_spark.sources.files import find_named_files, plain_name
+from msds_spark.stages.documents import contested
+from msds_spark.stages.frames import placed_rows, rows_by_part
 from msds_spark.stages.job import Job
 
 
@@ -32,12 +33,13 @@ def load_notes(job: Job, paths: Sequence[str]) -> None:
         if not added:
             raise UserError(f"{next(iter(names))}: it has no usable notes")
 
-        stored = lake.part_names(NOTES)
-        repeats = _repeats(
-            job.frames.read_parts(NOTES, stored + [action.path for action in added]), parts, job.config.replace_notes
-        )
+        stored = {piece.name: piece for piece in lake.pieces(NOTES)}
+        repeats = {}
+        if rivals := contested(job, [*stored.values(), *parts.pieces(added)]):
+            records = placed_rows(job, NOTES, rivals, ["doc_id", "text_digest", "file", "position"])
+            repeats = _repeats(records, parts, job.config.replace_notes)
         lake.add_missing(REJECTS, rejects)
-        job.frames.commit_parts(parts, added, repeats)
+        job.commit(parts, added, repeats)
         repeated = sum(len(rows) for part, rows in repeats.items() if part not in stored)
         run.counts = {
             "files": len(names),
@@ -74,10 +76,9 @@ def _read(
 def _repeats(records: DataFrame, parts: Parts, may_replace: bool) -> dict:
     """Two notes with one id are an error, unless the new one may replace the stored one."""
     is_new = F.col("part").startswith(parts.prefix)
-    contested = records.groupBy("doc_id").count().filter(F.col("count") > 1)
     by_id = Window.partitionBy("doc_id")
     offered = F.max(F.when(is_new, F.struct("text_digest", "file", "position"))).over(by_id)
-    rivals = records.drop("text").join(contested, "doc_id", "semi").withColumn("offered", offered)
+    rivals = records.withColumn("offered", offered)
     rivals = rivals.withColumn("differs", F.col("text_digest") != F.col("offered.text_digest"))
     # In a file without quotes, what was taken for an id may be a piece of a note, so this names only places.
     if clash := rivals.filter(F.col("differs") & (is_new | F.lit(not may_replace))).first():

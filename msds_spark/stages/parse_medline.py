@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 from deltalake.transaction import AddAction
 from isal.isal_zlib import crc32
@@ -21,7 +22,8 @@ from msds_spark.sources.citation import Citation, Deletion
 from msds_spark.sources.headings import heading_lists
 from msds_spark.sources.pubmed import read_pubmed
 from msds_spark.sources.xml import LastResponseCutShort
-from msds_spark.supervise.indexing import QualifierSets, has_qualifiers
+from msds_spark.supervise.indexing import is_read
+from msds_spark.supervise.recipe import Recipe
 
 PMID = re.compile(r"[1-9][0-9]{0,11}")
 TEXT_FIELDS = slice(Citation._fields.index("title"), Citation._fields.index("abstract") + 1)
@@ -40,8 +42,8 @@ class Parsed:
 class MedlineParser:
     articles: Parts
     tombstones: Parts
-    needed_qualifiers: QualifierSets
-    """An article is needed if it has a qualifier from each of these sets."""
+    only_for: Recipe | None
+    """Keep only the articles that this recipe reads."""
     skip_damaged: bool
 
     def __call__(self, files: Sequence[Path]) -> Parsed:
@@ -57,7 +59,7 @@ class MedlineParser:
         records = (record for path in files for record in self._records(path, parsed.rejects))
         while batch := list(islice(records, RECORDS_PER_BATCH)):
             articles = _articles([(*record, file, at) for file, at, record in batch if isinstance(record, Citation)])
-            needed = has_qualifiers(articles["headings"], self.needed_qualifiers)
+            needed = is_read(articles, self.only_for) if self.only_for else np.ones(len(articles), bool)
             unneeded = articles.filter(~needed)
             deletions = [
                 (*record, None, "deleted", file, at, 0) for file, at, record in batch if isinstance(record, Deletion)

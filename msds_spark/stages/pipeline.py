@@ -1,7 +1,12 @@
 """The stages in their order. The command line, `jobs/` and Python programs all come through here."""
 
+from collections.abc import Sequence
+
+from msds_spark.lake.corpora import CORPORA
 from msds_spark.stages.annotate import annotate
-from msds_spark.stages.extract import corpora_to_label, extract
+from msds_spark.stages.derived import Slice, sweep
+from msds_spark.stages.extract import extract, slices_to_label
+from msds_spark.stages.facts import update_facts
 from msds_spark.stages.job import Job
 from msds_spark.stages.load_knowledge import load_mesh, load_pairs, load_semnet
 from msds_spark.stages.load_licensed import load_semmeddb, load_umls
@@ -29,14 +34,39 @@ def load(job: Job) -> None:
 
 def run(job: Job) -> None:
     load(job)
-    corpora = corpora_to_label(job)
+    targets = slices_to_label(job)
     annotate(job)
-    for corpus in corpora:
-        extract(job, corpus)
+    _label(job, targets)
 
 
 def catch_up_and_extract(job: Job) -> None:
-    corpora = corpora_to_label(job)
-    annotate(job, corpora, cheaply=True)
-    for corpus in corpora:
-        extract(job, corpus)
+    targets = slices_to_label(job)
+    annotate(job, [target.corpus for target in targets], cheaply=True)
+    _label(job, targets)
+
+
+def annotate_and_sweep(job: Job) -> None:
+    annotate(job)
+    remove_stale_rows(job)
+
+
+def remove_stale_rows(job: Job, but: Sequence[Slice] = ()) -> None:
+    """From the examples and predictions that this run does not bring up to date."""
+    for corpus in CORPORA:
+        stored = (
+            Slice(corpus, table, values)
+            for table in (corpus.examples, corpus.predictions)
+            for values in job.lake.partitions(table)
+        )
+        if targets := [target for target in stored if target not in but]:
+            with job.stage(f"sweep {corpus.source}", [corpus.documents], [corpus.examples, corpus.predictions]) as run:
+                run.counts = {"stale_rows_removed": sweep(job, targets)}
+                for values in job.lake.partitions(corpus.facts):
+                    if (target := Slice(corpus, corpus.predictions, values)) not in but:
+                        update_facts(job, target)
+
+
+def _label(job: Job, targets: list[Slice]) -> None:
+    remove_stale_rows(job, but=targets)
+    for target in targets:
+        extract(job, target)

@@ -7,11 +7,11 @@ NLM_FILE = r"(?i)^(?:pubmed|medline)(\d\d)n(\d{4})"
 KEYS = ("doc_id", "version", "revised", "file", "position", "digest", "reason", "part", "row")
 
 
-def superseded(records: DataFrame, is_new: Column) -> DataFrame:
+def superseded(rivals: DataFrame, is_new: Column) -> DataFrame:
     """The records that lose. They have KEYS, where `reason` is null for an article."""
-    contested = records.groupBy("doc_id").count().filter(F.col("count") > 1)
-    rivals = records.join(contested, "doc_id", "semi")
-    rivals = rivals.withColumn("is_offered", F.max(is_new).over(Window.partitionBy("doc_id", "digest")))
+    # A record that --only-needed passed over was not read whole, so it says nothing of what its file now holds.
+    is_read = is_new & ~F.col("reason").eqNullSafe("not_needed")
+    rivals = rivals.withColumn("is_offered", F.max(is_read).over(Window.partitionBy("doc_id", "digest")))
     # Within one file, what it holds now beats what it held when it was last loaded. The same content stays put.
     ties: list[Column | str] = ["is_offered", "position", F.col("reason").isNull(), "digest", ~is_new, "part", "row"]
     order = Window.partitionBy("doc_id").orderBy(*map(F.desc, _recency()), *map(F.desc, ties))

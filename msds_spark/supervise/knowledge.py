@@ -6,10 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from msds_spark.arrays import Bools, Ints, to_numpy
+from msds_spark.arrays import Bools, Ints, flatten, to_numpy
+from msds_spark.supervise.broader import broader_descriptors
 from msds_spark.supervise.ids import ConceptIds
 
 ROLES = ("subject", "object")
+
+
+def pack(subject: Ints, object_: Ints) -> Ints:
+    return subject << 32 | object_
 
 
 class Knowledge:
@@ -22,6 +27,7 @@ class Knowledge:
         encoded = pc.binary_join(concepts["semantic_types"], " ").combine_chunks().dictionary_encode()
         self._type_set = to_numpy(encoded.indices)
         sets = [sorted(types.split()) for types in encoded.dictionary.to_pylist()]
+        self._sets = sets
         self._valid = np.zeros((len(sets), len(sets)), bool)
         for pair in valid_types:
             subjects, objects = ([kind in types for types in sets] for kind in pair)
@@ -32,6 +38,31 @@ class Knowledge:
             self._suits[role] = np.array([not wanted.isdisjoint(types) for types in sets], bool)
             best = [min(wanted.intersection(types) or types, default=None) for types in sets]
             self._type[role] = pa.array(best, pa.string())
+        self._broader: pa.ListArray | None = None
+        self.learn_pairs(np.zeros(0, np.int64))
+
+    def learn_pairs(self, pairs: Ints) -> None:
+        """The known ones, as `pack` gives them, sorted."""
+        self._known = np.append(pairs, np.iinfo(np.int64).max)
+        self.in_known_pairs = {role: np.zeros(len(self.descriptor), bool) for role in ROLES}
+        self.in_known_pairs["subject"][pairs >> 32] = self.in_known_pairs["object"][pairs & 0xFFFFFFFF] = True
+
+    def learn_tree(self, concepts: pa.Table) -> None:
+        numbers = {ui: number for number, ui in enumerate(self.descriptor_id.dictionary.to_pylist())}
+        self._broader = broader_descriptors(concepts, numbers)
+
+    def is_known(self, subject: Ints, object_: Ints) -> Bools:
+        pairs = pack(subject, object_)
+        return self._known[np.searchsorted(self._known, pairs)] == pairs
+
+    def broader(self, concept: Ints) -> tuple[Ints, Ints]:
+        """Each descriptor above a concept, as (the concept's position, the descriptor's number)."""
+        assert self._broader is not None
+        position, descriptors = flatten(self._broader.take(concept))
+        return position, to_numpy(descriptors).astype(np.int64)
+
+    def has_types(self, wanted: Collection[str], concept: Ints) -> Bools:
+        return np.array([not set(wanted).isdisjoint(types) for types in self._sets], bool)[self._type_set[concept]]
 
     def suits(self, role: str, concept: Ints) -> Bools:
         """Whether it has a semantic type that the relation allows in this role."""

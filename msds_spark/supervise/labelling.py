@@ -1,80 +1,147 @@
-"""Applying a recipe: workers try its rules on each batch of sentences, and Spark joins the known pairs."""
+"""Applying a recipe to a batch of sentences."""
 
-from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
+import pyarrow.compute as pc
 
-from msds_spark.arrays import to_numpy
-from msds_spark.lake.tables import EXAMPLES, PAIR_COLUMNS
-from msds_spark.supervise.indexing import pmid_numbers
-from msds_spark.supervise.knowledge import Knowledge
-from msds_spark.supervise.pairs import Mentions
-from msds_spark.supervise.recipe import Context, Recipe
+from msds_spark.arrays import Bools, Ints, hex_ids, is_drawn, row_hashes, to_numpy
+from msds_spark.lake.tables import PAIR_COLUMNS
+from msds_spark.supervise.conditions import all_hold
+from msds_spark.supervise.indexing import MAJOR, Indexing, pmid_numbers
+from msds_spark.supervise.knowledge import ROLES, Knowledge
+from msds_spark.supervise.pairs import Mentions, Pairs
+from msds_spark.supervise.recipe import Recipe, Rule
 
-SENTENCE_COLUMNS = ["doc_id", "source", "sentence_index", "text", "mentions"]
-NO_RULE = -1
-CANDIDATE = pa.schema(
-    [
-        *((name, EXAMPLES.columns[name][0]) for name in PAIR_COLUMNS),
-        ("is_type_valid", pa.bool_()),
-        ("rule_if_known", pa.int8()),
-        ("rule_if_unknown", pa.int8()),
-    ]
-)
+VERSION = 1
+"""Raise this with any change to what a rule means, so that lakes label again."""
+UNSETTLED, NOT_DRAWN = -1, -2
+SEEN = ("kept", "sentences", "mentions", "mentions_in_the_vocabulary", "sentences_too_crowded", "pairs_of_spans")
+# A pair's condition can hold only for mentions that meet these, which spares making the other pairs.
+IMPLIED = {"type_valid": "suits", "known": "in_known_pairs"}
 
 
-def candidates(
-    sentences: pa.RecordBatch, recipe: Recipe, knowledge: Knowledge, context: Context, counts: Counter[str]
-) -> pa.RecordBatch:
-    """The pairs that some rule may settle. What was seen on the way is added to `counts`."""
-    if recipe.needed_qualifiers:
-        sentences = sentences.filter(context.indexing.covers(pmid_numbers(sentences["doc_id"])))
-    mentions = Mentions(sentences, knowledge)
-    pairs, holds = recipe.judge(mentions, context)
-    numbers = range(len(recipe.rules))
-    if_known = np.select(holds, numbers, NO_RULE)
-    if_unknown = np.select(
-        [held & (not rule.if_known) for rule, held in zip(recipe.rules, holds, strict=True)], numbers, NO_RULE
-    )
+@dataclass(frozen=True)
+class Labeller:
+    recipe: Recipe
+    knowledge: Knowledge
+    indexing: Indexing
 
-    spans = np.bincount(mentions.sentence[mentions.preferred])
-    counts.update(
-        kept=int((to_numpy(sentences["sentence_index"]) == 0).sum()),
-        sentences=len(sentences),
-        mentions=mentions.found,
-        mentions_in_the_vocabulary=len(mentions.concept),
-        pairs_of_spans=int((spans * (spans - 1)).sum()),
-    )
-    wanted = if_known != NO_RULE
-    verdicts = {"is_type_valid": pairs.is_type_valid, "rule_if_known": if_known, "rule_if_unknown": if_unknown}
-    return pa.record_batch(
-        pairs.columns(wanted) | {name: column[wanted] for name, column in verdicts.items()}, CANDIDATE
-    )
+    def __call__(self, sentences: pa.RecordBatch, counts: np.ndarray) -> Iterator[pa.RecordBatch]:
+        """The examples. `counts` has a row for each sentence, to be filled in under `count_names`."""
+        is_read = self.indexing.covers(pmid_numbers(sentences["doc_id"])) if self.recipe.reads else None
+        for at, mentions in Mentions.of(sentences, self.knowledge, is_read):
+            pairs, rule, group = self._settle(mentions)
+            counts[at] = self._counts(pairs, rule)
+            labels = np.array([*(-1 if each.label == "drop" else each.label for each in self.recipe.rules), -1, -1])
+            wanted = np.flatnonzero(labels[rule] >= 0)
+            columns = pairs.only(wanted).columns()
+            yield pa.record_batch(
+                columns
+                | {
+                    "example_id": example_ids(pa.record_batch(columns), self.recipe.name, self.recipe.relation),
+                    "label": labels[rule[wanted]],
+                    "rule": pa.array([each.name for each in self.recipe.rules]).take(rule[wanted]),
+                    "group_id": hex_ids(group[wanted], is_missing=group[wanted] == 0),
+                }
+            )
+
+    def _settle(self, mentions: Mentions) -> tuple[Pairs, Ints, np.ndarray]:
+        """Pairs that include all the type-valid ones; the first rule that holds for each; and its group, or 0."""
+        test = cache(partial(self._test_mentions, mentions))
+        allowed = [[self._may_be(role, rule, mentions, test) for role in ROLES] for rule in self.recipe.rules]
+        pairs = mentions.pairs(*np.any([*allowed, [mentions.suit(role) for role in ROLES]], axis=0))
+        settled, group = np.full(len(pairs), UNSETTLED), np.zeros(len(pairs), np.uint64)
+        for number, (rule, (subjects, objects)) in enumerate(zip(self.recipe.rules, allowed, strict=True)):
+            at = np.flatnonzero((settled == UNSETTLED) & subjects[pairs.subject] & objects[pairs.object])
+            at = at[all_hold(rule.pair, partial(getattr, pairs.only(at)), len(at))]
+            if rule.text:
+                at = at[all_hold(rule.text, partial(self._matches, pairs.only(at).masked()), len(at))]
+            if rule.together:
+                group[at] = pairs.only(at).groups(partial(self._matches, name=rule.together))
+                at = at[group[at] != 0]
+            settled[at] = number
+            if rule.rate < 1:
+                settled[at[~is_drawn(group[at] if rule.together else pairs.only(at).hashes(), rule.rate)]] = NOT_DRAWN
+        return pairs, settled, group
+
+    def _may_be(self, role: str, rule: Rule, mentions: Mentions, test: Callable[[str, str], Bools]) -> Bools:
+        implied = [IMPLIED[name] for name in rule.pair if name in IMPLIED] + ["preferred"] * (rule.label == 0)
+        size = len(mentions.concept)
+        own = all_hold(getattr(rule, role) + implied, partial(test, role), size)
+        return own & all_hold(rule.article, partial(test, "article"), size)
+
+    def _test_mentions(self, mentions: Mentions, role: str, name: str) -> Bools:
+        if role == "article":
+            return self.indexing.article_sets(mentions.pmids) & self._bit(name) > 0
+        if name in self.recipe.types:
+            return self.knowledge.has_types(self.recipe.types[name], mentions.concept)
+        match name:
+            case "preferred":
+                return mentions.preferred
+            case "suits":
+                return mentions.suit(role)
+            case "in_known_pairs":
+                return self.knowledge.in_known_pairs[role][mentions.concept]
+        if name.startswith("near "):
+            return mentions.nearby_sets(self.indexing) & self._bit(name.removeprefix("near ")) > 0
+        return mentions.heading_sets(self.indexing) & (MAJOR if name == "major" else self._bit(name)) > 0
+
+    def _bit(self, qualifier_set: str) -> int:
+        return 1 << list(self.recipe.qualifiers).index(qualifier_set)
+
+    def _matches(self, texts: pa.Array, name: str) -> Bools:
+        return to_numpy(pc.match_substring_regex(texts, self.recipe.patterns[name], ignore_case=True))
+
+    def _counts(self, pairs: Pairs, rule: Ints) -> np.ndarray:
+        mentions, rules = pairs.mentions, self.recipe.rules
+        size, sentence = len(mentions.sentences), mentions.sentence[pairs.subject]
+        tally = partial(np.bincount, minlength=size)
+        spans = tally(mentions.sentence[mentions.preferred])
+        is_first = to_numpy(mentions.sentences["sentence_index"]) == 0
+        seen = [
+            is_first,
+            np.ones(size),
+            mentions.found,
+            mentions.in_vocabulary,
+            mentions.is_crowded,
+            spans * (spans - 1),
+        ]
+        is_positive = np.array([*(each.label == 1 for each in rules), False, False])[rule]
+        counted = pairs.is_preferred | is_positive
+        others = [pairs.type_valid & is_positive, pairs.type_valid & (rule == UNSETTLED), counted & (rule == NOT_DRAWN)]
+        by_rule = [counted & (rule == number) for number in range(len(rules))]
+        return np.stack([*seen, *(tally(sentence[which]) for which in [*others, *by_rule])], axis=1)
 
 
-def settle(pairs: DataFrame, known_pairs: DataFrame) -> DataFrame:
-    """Give each candidate the `rule_number` that settles it."""
-    known = known_pairs.withColumn("is_known", F.lit(True))
-    number = F.when(F.col("is_known"), F.col("rule_if_known")).otherwise(F.col("rule_if_unknown"))
-    return pairs.join(known, ["subject_id", "object_id"], "left").withColumn("rule_number", number)
+def count_names(recipe: Recipe) -> list[str]:
+    drops = ["dropped_as_already_positive", "dropped_as_no_rule_holds", "dropped_by_sampling"]
+    prefixes = {1: "positives_by", 0: "negatives_by", "drop": "dropped_as"}
+    return [*SEEN, *drops, *(f"{prefixes[rule.label]}_{rule.name}" for rule in recipe.rules)]
 
 
-def examples(settled: DataFrame, recipe: Recipe, relation: str) -> DataFrame:
-    def of_rule(values: list) -> Column:
-        return F.get(F.lit(values), "rule_number")
+def funnel(counts: dict[str, int]) -> dict[str, int]:
+    """The drops and the negatives add up to `pairs_of_spans`."""
 
-    return settled.withColumns(
-        {
-            "example_id": example_id(F.lit(recipe.name), F.lit(relation)),
-            "rule": of_rule([rule.name for rule in recipe.rules]),
-            "label": of_rule([rule.label for rule in recipe.rules]),
-        }
-    ).filter(F.col("label").isNotNull())
+    def starting(prefix: str) -> dict[str, int]:
+        return {name: count for name, count in counts.items() if name.startswith(prefix) and count}
+
+    drops, negatives = starting("dropped"), sum(starting("negatives").values())
+    return {
+        **{name: counts[name] for name in SEEN if counts[name] or name != "sentences_too_crowded"},
+        "dropped_by_semnet": counts["pairs_of_spans"] - sum(drops.values()) - negatives,
+        **drops,
+        "negatives": negatives,
+        "positives": sum(starting("positives").values()),
+    }
 
 
-def example_id(recipe: Column, relation: Column) -> Column:
-    content = (name for name in PAIR_COLUMNS if not name.endswith("_type"))
-    return F.lpad(F.hex(F.xxhash64(*content, recipe, relation)), 16, "0")
+def example_ids(pairs: pa.RecordBatch, recipe: str, relation: str | None = None) -> pa.Array:
+    """With no `relation`, each row has its own."""
+    content = pairs.select([name for name in PAIR_COLUMNS if not name.endswith("_type")])
+    names = pa.record_batch({"recipe": [recipe], "relation": [relation or ""]})
+    own = np.uint64(0) if relation else row_hashes(pairs.select(["relation"]))
+    return hex_ids(row_hashes(content) ^ row_hashes(names) ^ own)

@@ -1,22 +1,28 @@
 """The mentions in a batch of sentences, and the ordered pairs of them within a sentence."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from msds_spark.arrays import Bools, Ints, expand, flatten, to_numpy
+from msds_spark.arrays import Bools, Ints, expand, flatten, row_hashes, to_numpy
 from msds_spark.supervise.indexing import Indexing, pmid_numbers
 from msds_spark.supervise.knowledge import ROLES, Knowledge
+
+SENTENCE_COLUMNS = ["doc_id", "source", "sentence_index", "text", "mentions"]
+# Pairs grow with the square of the mentions, and each holds a copy of its sentence.
+MOST_MENTIONS, MOST_CHARACTERS = 200, 10_000
+PAIR_BYTES_AT_ONCE = 400 << 20
 
 
 class Mentions:
     """Parallel arrays, in order of sentence. Mentions of concepts that the vocabulary lacks are left out."""
 
     def __init__(self, sentences: pa.RecordBatch, knowledge: Knowledge) -> None:
-        self.sentences = sentences
-        self.knowledge = knowledge
+        self.sentences, self.knowledge = sentences, knowledge
         sentence, mentions = flatten(sentences["mentions"])
         concept = knowledge.ids.first(mentions.field("concept_id"))
         start, end, preferred = (to_numpy(mentions.field(name)) for name in ("start", "end", "preferred"))
@@ -27,14 +33,41 @@ class Mentions:
             kept = np.sort(
                 kept[np.unique(np.stack([sentence, start, end, concept])[:, kept], axis=1, return_index=True)[1]]
             )
-        self.found = len(mentions)
+        self.found, _, self.is_crowded = _sizes(sentences)
+        self.in_vocabulary = np.bincount(sentence[kept], minlength=len(sentences))
+        kept = kept[~self.is_crowded[sentence[kept]]]
         self.sentence, self.concept = sentence[kept], concept[kept]
         self.start, self.end, self.preferred = start[kept], end[kept], preferred[kept]
+        self._sets: dict[str, np.ndarray] = {}
+
+    @staticmethod
+    def of(
+        sentences: pa.RecordBatch, knowledge: Knowledge, wanted: Bools | None = None
+    ) -> Iterator[tuple[Ints, "Mentions"]]:
+        """The numbers of some of the sentences, and their mentions: few enough that their pairs fit in memory."""
+        numbers = np.arange(len(sentences)) if wanted is None else np.flatnonzero(wanted)
+        mentions, characters, is_crowded = (column[numbers] for column in _sizes(sentences))
+        group = np.cumsum(mentions**2 * (characters + 100) * ~is_crowded) // PAIR_BYTES_AT_ONCE
+        for at in filter(len, np.split(numbers, np.flatnonzero(np.diff(group)) + 1)):
+            yield at, Mentions(sentences if len(at) == len(sentences) else sentences.take(at), knowledge)
+
+    @cached_property
+    def pmids(self) -> Ints:
+        return pmid_numbers(self.sentences["doc_id"])[self.sentence]
 
     def heading_sets(self, indexing: Indexing) -> np.ndarray:
         """A bit for each qualifier set under which the mention's article is indexed with its concept."""
-        pmids = pmid_numbers(self.sentences["doc_id"])[self.sentence]
-        return indexing.sets_of(pmids, self.knowledge.descriptor[self.concept])
+        if "own" not in self._sets:
+            self._sets["own"] = indexing.sets_of(self.pmids, self.knowledge.descriptor[self.concept])
+        return self._sets["own"]
+
+    def nearby_sets(self, indexing: Indexing) -> np.ndarray:
+        """The same for its concept, or a broader one."""
+        if "near" not in self._sets:
+            mention, descriptor = self.knowledge.broader(self.concept)
+            self._sets["near"] = self.heading_sets(indexing).copy()
+            np.bitwise_or.at(self._sets["near"], mention, indexing.sets_of(self.pmids[mention], descriptor))
+        return self._sets["near"]
 
     def suit(self, role: str) -> Bools:
         return self.preferred & self.knowledge.suits(role, self.concept)
@@ -48,6 +81,18 @@ class Mentions:
         disjoint = (self.end[subject] <= self.start[object_]) | (self.end[object_] <= self.start[subject])
         return Pairs(self, subject[disjoint], object_[disjoint])
 
+    def candidates(self) -> "Pairs":
+        """The pairs that a model is asked about."""
+        pairs = self.pairs(self.suit("subject"), self.suit("object"))
+        return pairs.only(pairs.type_valid & ~pairs.same_concept)
+
+
+def _sizes(sentences: pa.RecordBatch) -> tuple[Ints, Ints, Bools]:
+    """Each sentence's mentions and characters, and whether it has too many of either to be paired."""
+    mentions = to_numpy(pc.list_value_length(sentences["mentions"])).astype(np.int64)
+    characters = to_numpy(pc.binary_length(sentences["text"]))
+    return mentions, characters, (mentions > MOST_MENTIONS) | (characters > MOST_CHARACTERS)
+
 
 @dataclass(frozen=True)
 class Pairs:
@@ -55,19 +100,83 @@ class Pairs:
     subject: Ints
     object: Ints
 
-    @cached_property
-    def is_type_valid(self) -> Bools:
-        """Both mentions are preferred, and the Semantic Network allows the relation between their types."""
-        mentions = self.mentions
-        valid = mentions.knowledge.is_type_valid(mentions.concept[self.subject], mentions.concept[self.object])
-        return valid & mentions.preferred[self.subject] & mentions.preferred[self.object]
+    def __len__(self) -> int:
+        return len(self.subject)
 
-    def columns(self, wanted: Bools) -> dict[str, pa.Array]:
-        """Some of the pairs, under the names that they have in `examples`."""
+    def only(self, which: Ints | Bools) -> "Pairs":
+        return Pairs(self.mentions, self.subject[which], self.object[which])
+
+    @property
+    def concepts(self) -> tuple[Ints, Ints]:
+        return self.mentions.concept[self.subject], self.mentions.concept[self.object]
+
+    @property
+    def is_preferred(self) -> Bools:
+        return self.mentions.preferred[self.subject] & self.mentions.preferred[self.object]
+
+    @cached_property
+    def type_valid(self) -> Bools:
+        """Both mentions are preferred, and the Semantic Network allows the relation between their types."""
+        return self.mentions.knowledge.is_type_valid(*self.concepts) & self.is_preferred
+
+    @property
+    def known(self) -> Bools:
+        return self.mentions.knowledge.is_known(*self.concepts)
+
+    @property
+    def same_concept(self) -> Bools:
+        return np.equal(*self.concepts)
+
+    @property
+    def nearest(self) -> Bools:
+        """Of these pairs, no other in its sentence has the same two concepts closer together."""
+        start, end = self.mentions.start, self.mentions.end
+        gap = np.maximum(start[self.object] - end[self.subject], start[self.subject] - end[self.object])
+        keys = np.stack([*self.concepts, self.mentions.sentence[self.subject]])
+        order = np.lexsort([gap, *keys])
+        is_nearest = np.zeros(len(self), bool)
+        is_nearest[order] = np.diff(keys[:, order], prepend=-1).any(axis=0)
+        return is_nearest
+
+    def masked(self, words: tuple[str, str] = ("SUBJECT", "OBJECT")) -> pa.Array:
+        """Each sentence with a word in place of each mention."""
+        mentions, texts = self.mentions, []
+        sentences = mentions.sentences["text"].take(mentions.sentence[self.subject]).to_pylist()
+        spans = (column[at].tolist() for at in (self.subject, self.object) for column in (mentions.start, mentions.end))
+        for text, a, b, c, d in zip(sentences, *spans, strict=True):
+            first, second = words
+            if a > c:
+                a, b, c, d, first, second = c, d, a, b, second, first
+            texts.append(f"{text[:a]}{first}{text[b:c]}{second}{text[d:]}")
+        return pa.array(texts, pa.string())
+
+    def groups(self, are_joined: Callable[[pa.Array], Bools]) -> np.ndarray:
+        """A number for each run of two or more subjects of one object that the text joins; 0 for the other pairs."""
+        order = np.lexsort([self.mentions.start[self.subject], self.object])
+        pairs = self.only(order)
+        after = np.flatnonzero(np.diff(pairs.object) == 0) + 1
+        neighbours = Pairs(self.mentions, pairs.subject[after - 1], pairs.subject[after])
+        opens = np.ones(len(self), bool)
+        opens[after] = neighbours.same_concept | ~are_joined(neighbours.masked(("SUBJECT", "SUBJECT")))
+        run = np.cumsum(opens) - 1
+        groups = np.zeros(len(self), np.uint64)
+        groups[order] = np.where(np.bincount(run)[run] > 1, pairs.only(opens).hashes()[run] | np.uint64(1), 0)
+        return groups
+
+    def hashes(self) -> np.ndarray:
+        """Of their places."""
         mentions = self.mentions
-        rows = mentions.sentences.drop_columns("mentions").take(mentions.sentence[self.subject[wanted]])
+        places = mentions.sentences.select(["doc_id", "sentence_index"]).take(mentions.sentence[self.subject])
+        for role, at in zip(ROLES, (self.subject, self.object), strict=True):
+            places = places.append_column(role, pa.array(mentions.start[at]))
+        return row_hashes(places)
+
+    def columns(self) -> dict[str, pa.Array]:
+        """Under the names that they have in `examples`."""
+        mentions = self.mentions
+        rows = mentions.sentences.drop_columns("mentions").take(mentions.sentence[self.subject])
         columns = {"sentence" if name == "text" else name: rows[name] for name in rows.schema.names}
-        for role, at in zip(ROLES, (self.subject[wanted], self.object[wanted]), strict=True):
+        for role, at in zip(ROLES, (self.subject, self.object), strict=True):
             columns[f"{role}_id"] = mentions.knowledge.ids.ids.take(mentions.concept[at])
             columns[f"{role}_start"] = pa.array(mentions.start[at])
             columns[f"{role}_end"] = pa.array(mentions.end[at])

@@ -1,36 +1,107 @@
-"""What a recipe is."""
+"""A recipe: named rules, as data. docs/recipes.md explains each field."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Collection
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
-from msds_spark.arrays import Bools
-from msds_spark.supervise.indexing import Indexing, QualifierSets
-from msds_spark.supervise.pairs import Mentions, Pairs
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import BeforeValidator, Field, model_validator
 
+from msds_spark.config import Section, Strings, Word, read_yaml, recipe_name, require_known, validated
+from msds_spark.errors import UserError
+from msds_spark.supervise.conditions import names_in
+from msds_spark.supervise.qualifiers import QUALIFIERS
 
-class Rule(NamedTuple):
-    name: str
-    label: int | None
-    """None drops the pair."""
-    if_known: bool = False
-    """The rule holds only for known pairs. Those can be too many for a worker, so Spark joins them afterwards."""
-
-
-class Context(NamedTuple):
-    indexing: Indexing
-    in_known_pairs: Mapping[str, Bools]
-    """For each role, which concepts take it in some known pair. Only for a recipe that gives such pairs a 1."""
+BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parents[1].glob("recipes/*.yaml"))}
+MOST_QUALIFIER_SETS = 31
+Rate = Annotated[float, Field(gt=0, le=1)]
+Label = Annotated[Literal[0, 1, "drop"], BeforeValidator(lambda value: {"0": 0, "1": 1}.get(str(value), value))]
 
 
-class Recipe(Protocol):
-    name: str
-    needed_qualifiers: QualifierSets
-    """It reads the articles that have a MeSH qualifier from each of these sets."""
-    heading_qualifiers: QualifierSets
-    """The sets that `Mentions.heading_sets` tells it about."""
-    rules: Sequence[Rule]
-    """The first that holds for a pair settles it."""
+class Reading(Section):
+    article: Strings = []
+    rate: Rate = 1.0
 
-    def judge(self, mentions: Mentions, context: Context) -> tuple[Pairs, Sequence[Bools]]:
-        """Pairs that include all the type-valid ones and, for each rule, the pairs that it holds for."""
-        ...
+
+class Rule(Section):
+    name: Word
+    label: Label
+    article: Strings = []
+    subject: Strings = []
+    object: Strings = []
+    pair: Strings = []
+    text: Strings = []
+    together: str | None = None
+    rate: Rate = 1.0
+
+
+class Relation(Section):
+    like: Word | None = None
+    reads: list[Reading] = []
+    rules: list[Rule] = Field(min_length=1)
+
+
+class Definitions(Section):
+    qualifiers: dict[Word, Strings] = Field(default={}, max_length=MOST_QUALIFIER_SETS)
+    types: dict[Word, list[Annotated[str, Field(pattern=r"^T\d{3}$")]]] = {}
+    patterns: dict[Word, str] = {}
+
+
+class RecipeFile(Definitions):
+    relations: dict[Word, Relation]
+
+    @model_validator(mode="after")
+    def _names_are_defined(self) -> Self:
+        for qualifier in (name for names in self.qualifiers.values() for name in names):
+            require_known("qualifier", qualifier, QUALIFIERS)
+        for name, pattern in self.patterns.items():
+            try:
+                pc.match_substring_regex(pa.array([""]), pattern)
+            except pa.ArrowInvalid as error:
+                raise ValueError(f"the pattern {name}: {error}") from None
+        for relation in self.relations.values():
+            indexed = [*self.qualifiers] if relation.reads else []
+            of_mention = [*indexed, *(f"near {name}" for name in indexed), *self.types, "suits", "preferred"]
+            for reading in relation.reads:
+                _check("a reading", reading.article, indexed)
+            for rule in relation.rules:
+                _check(rule.name, rule.article, indexed)
+                _check(rule.name, rule.subject + rule.object, of_mention + ["major"] * bool(indexed))
+                _check(rule.name, rule.pair, ["type_valid", "known", "nearest", "same_concept"])
+                _check(rule.name, rule.text + [rule.together or ""] * bool(rule.together), self.patterns)
+        return self
+
+
+class Recipe(Definitions, Relation):
+    """What one file says of one relation."""
+
+    name: Word
+    relation: Word
+
+    @property
+    def known_as(self) -> str:
+        """The relation whose types and known pairs it uses."""
+        return self.like or self.relation
+
+    @property
+    def needs_known_pairs(self) -> bool:
+        return all("known" in rule.pair for rule in self.rules if rule.label == 1)
+
+
+def load_recipe(recipe: str | None, relation: str) -> Recipe:
+    """`recipe` is the name of a built-in one, or a YAML file."""
+    recipe = recipe or "default"
+    name = recipe_name(recipe)
+    if name == recipe and name not in BUILT_IN:
+        raise UserError(f"there is no recipe {name!r}; choose one of {', '.join(BUILT_IN)}, or name a YAML file")
+    file = validated(RecipeFile, read_yaml(BUILT_IN.get(recipe, Path(recipe))), f"{recipe}: ")
+    if relation not in file.relations:
+        raise UserError(f"the {name} recipe labels only {', '.join(file.relations)}, not {relation}")
+    parts = file.model_dump(exclude={"relations"}) | file.relations[relation].model_dump()
+    return validated(Recipe, parts | {"name": name, "relation": relation}, f"{recipe}: ")
+
+
+def _check(owner: str, conditions: list[str], known: Collection[str]) -> None:
+    for name in names_in(conditions):
+        require_known(f"condition in {owner}", name, known)

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,6 +25,25 @@ class Backend:
     def sum(self, values: Tensor) -> Tensor:
         return values
 
+    @property
+    def share(self) -> slice:
+        """This worker's rows of a batch."""
+        return slice(self.rank, None, self.size)
+
+    def gather_rows(self, mine: Tensor, count: int) -> Tensor:
+        """All `count` rows, from each worker's share. Every worker's gradient flows back to the row's owner."""
+        placed = mine.new_zeros(count, *mine.shape[1:])
+        placed[self.share] = mine
+        return _Sum.apply(placed, self)
+
+    def sum_gradients(self, parameters: Sequence[Tensor], loss: Tensor) -> Tensor:
+        """In one exchange with the loss, whose sum is returned."""
+        own = [(torch.zeros_like(each) if each.grad is None else each.grad).flatten() for each in parameters]
+        *summed, loss = self.sum(torch.cat([*own, loss.view(1)])).split([*map(len, own), 1])
+        for parameter, gradient in zip(parameters, summed, strict=True):
+            parameter.grad = gradient.view_as(parameter)
+        return loss[0]
+
     def gather(self, value: T) -> list[T]:
         """Every worker's value, in order of rank."""
         return [value]
@@ -35,6 +55,19 @@ class Backend:
     def close(self) -> None:
         """No worker may leave while another still needs it."""
         self.gather(None)
+
+
+class _Sum(torch.autograd.Function):
+    """Horovod's own allgather averages in its backward pass, which gives wrong gradients."""
+
+    @staticmethod
+    def forward(context: Any, values: Tensor, backend: Backend) -> Tensor:
+        context.backend = backend
+        return backend.sum(values.clone())
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return context.backend.sum(gradients[0].clone(memory_format=torch.contiguous_format)), None
 
 
 class Horovod(Backend):

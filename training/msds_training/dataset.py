@@ -6,17 +6,25 @@ from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from msds_spark.arrays import Ints, to_numpy
+from msds_spark.arrays import Ints, hashes, is_drawn, row_hashes, to_numpy
 from msds_spark.errors import UserError
 from msds_spark.supervise.held_out import HeldOut
-from msds_training.encoding import SPANS, Rows, encode
+from msds_training.encoding import SPANS, Encoding, Rows, encode
 
 PAIR_COLUMNS = ["doc_id", "sentence", *SPANS, "label"]
-ENCODED = pa.schema([("tokens", pa.list_(pa.uint32())), ("label", pa.int8()), ("document", pa.uint64())])
+BAG_COLUMNS = ["subject_id", "object_id"]
+ENCODED = pa.schema(
+    {
+        "tokens": pa.list_(pa.uint32()),
+        "label": pa.int16(),
+        "document": pa.uint64(),
+        "weight": pa.float32(),
+        "bag": pa.uint64(),
+    }
+)
 ROWS_PER_CHUNK = 1024
 CHUNKS_PER_WINDOW = 64
 BATCHES_PER_BUCKET = 32
@@ -29,7 +37,7 @@ class Batch(NamedTuple):
 
 
 def check_spans(pairs: pa.RecordBatch, origin: str, first_row: int) -> None:
-    if missing := [name for name in pairs.schema.names if pairs[name].null_count]:
+    if missing := [name for name in PAIR_COLUMNS if pairs[name].null_count]:
         raise UserError(f"{origin}: some rows have no {missing[0]}")
     length = to_numpy(pc.utf8_length(pairs["sentence"]))
     start, end = (np.stack([to_numpy(pairs[name]) for name in SPANS[side::2]]) for side in (0, 1))
@@ -38,10 +46,18 @@ def check_spans(pairs: pa.RecordBatch, origin: str, first_row: int) -> None:
 
 
 class Dataset:
-    def __init__(self, pairs: Iterable[pa.RecordBatch], held_out: HeldOut, origin: str) -> None:
+    def __init__(
+        self,
+        pairs: Iterable[pa.RecordBatch],
+        held_out: HeldOut,
+        origin: str,
+        encoding: Encoding = encode,
+        classes: int = 2,
+    ) -> None:
         """Sentences that are held out for evaluation are left out."""
-        self.origin = origin
-        self.size = self.positives = self.dropped = self.checksum = 0
+        self.origin, self.classes, self._encoding = origin, classes, encoding
+        self._counts = np.zeros(classes, np.int64)
+        self.size = self.dropped = self.checksum = 0
         self._file = tempfile.TemporaryFile()  # noqa: SIM115  # it lasts as long as this object
         with pa.ipc.new_file(self._file, ENCODED) as writer:
             for batch in pairs:
@@ -53,9 +69,9 @@ class Dataset:
                 if len(kept):
                     writer.write_table(self._encoded(kept), ROWS_PER_CHUNK)
         self._reader = pa.ipc.open_file(self._file)
-        if self.positives in (0, self.size):
+        if np.count_nonzero(self._counts) < 2:
             what = (
-                f"all {self.size:,} examples have the label {min(self.positives, 1)}"
+                f"all {self.size:,} examples have the label {self._counts.argmax()}"
                 if self.size
                 else "there are no examples"
             )
@@ -63,14 +79,14 @@ class Dataset:
             raise UserError(f"{origin}: {what}{held}; training needs both classes")
 
     def _encoded(self, pairs: pa.RecordBatch) -> pa.Table:
-        tokens, labels = encode(pairs), to_numpy(pairs["label"])
-        if not np.isin(labels, (0, 1)).all():
-            raise UserError(f"{self.origin}: a label is neither 0 nor 1")
+        tokens, labels, names = self._encoding(pairs), to_numpy(pairs["label"]), pairs.schema.names
         self.size += len(pairs)
-        self.positives += int(labels.sum())
+        self._counts += np.bincount(labels, minlength=self.classes)
         self.checksum = crc32(to_numpy(tokens.values).tobytes() + labels.astype(np.int8).tobytes(), self.checksum)
-        documents = pd.util.hash_array(to_numpy(pairs["doc_id"].cast(pa.string())))
-        return pa.table([tokens, labels.astype(np.int8), documents], schema=ENCODED)
+        documents = hashes(pairs["doc_id"].cast(pa.string()))
+        weights = pairs["weight"] if "weight" in names else np.ones(len(pairs), np.float32)
+        bags = row_hashes(pairs.select([name for name in (*BAG_COLUMNS, "label") if name in names]))
+        return pa.table([tokens, labels.astype(np.int16), documents, weights, bags], schema=ENCODED)
 
     def windows(self, rng: np.random.Generator) -> Iterator[pa.Table]:
         """Every row once, in windows that are each drawn from all over the data."""
@@ -79,18 +95,30 @@ class Dataset:
             yield pa.Table.from_batches([self._reader.get_batch(chunk) for chunk in window.tolist()])
 
 
-def _rows(table: pa.Table) -> Rows:
-    return Rows.of(table["tokens"].combine_chunks(), table["label"].combine_chunks())
+def rows_of(table: pa.Table) -> Rows:
+    labels, weights, bags = (table[name].to_numpy() for name in ("label", "weight", "bag"))
+    return Rows.of(table["tokens"].combine_chunks())._replace(
+        labels=labels.astype(np.int64), weights=weights, bags=bags
+    )
+
+
+def like_lengths(lengths: Ints, size: int, rng: np.random.Generator) -> list[Ints]:
+    """Shuffled batches of rows of like length, so that little time is spent on padding."""
+    order, batches = rng.permutation(len(lengths)), []
+    for start in range(0, len(order), size * BATCHES_PER_BUCKET):
+        bucket = order[start : start + size * BATCHES_PER_BUCKET]
+        batches += np.split(bucket[np.argsort(lengths[bucket], kind="stable")], range(size, len(bucket), size))
+    return [batches[at] for at in rng.permutation(len(batches))]
 
 
 class Split:
     """A seeded cut of a dataset, by document, into training and development rows."""
 
     def __init__(self, dataset: Dataset, seed: int, dev: Dataset | None = None) -> None:
-        self._dataset, self._seed = dataset, seed
+        self._dataset, self._seed, self.classes = dataset, seed, dataset.classes
         self._dev_share = 0.0 if dev else min(DEV_SHARE, MOST_DEV_ROWS / dataset.size)
         windows = (dev or dataset).windows(np.random.default_rng(0))
-        self.dev = _rows(pa.concat_tables(table if dev else table.filter(self._is_dev(table)) for table in windows))
+        self.dev = rows_of(pa.concat_tables(table if dev else table.filter(self._is_dev(table)) for table in windows))
         self.size = dataset.size - (0 if dev else len(self.dev.labels))
         if not self.size or len(set(self.dev.labels)) < 2:
             raise UserError(
@@ -98,23 +126,17 @@ class Split:
             )
 
     def _is_dev(self, table: pa.Table) -> np.ndarray:
-        mixed = pd.util.hash_array(table["document"].to_numpy() + np.uint64(self._seed))
-        return mixed < np.uint64(self._dev_share * 2.0**64)
+        return is_drawn(table["document"].to_numpy(), self._dev_share, self._seed)
 
     def _windows(self, rng: np.random.Generator) -> Iterator[Rows]:
-        return (_rows(table.filter(~self._is_dev(table))) for table in self._dataset.windows(rng))
+        return (rows_of(table.filter(~self._is_dev(table))) for table in self._dataset.windows(rng))
 
     def sample(self) -> Rows:
         """All the training rows, or some 65,000 of them: enough for a vocabulary."""
         return next(self._windows(np.random.default_rng(self._seed)))
 
     def batches(self, epoch: int, size: int) -> Iterator[Batch]:
-        """The same on every worker. Rows of like length go together, so that little time is spent on padding."""
+        """The same on every worker."""
         rng = np.random.default_rng([self._seed, epoch])
         for rows in self._windows(rng):
-            lengths, batches = rows.lengths, []
-            order = rng.permutation(len(lengths))
-            for start in range(0, len(order), size * BATCHES_PER_BUCKET):
-                bucket = order[start : start + size * BATCHES_PER_BUCKET]
-                batches += np.split(bucket[np.argsort(lengths[bucket], kind="stable")], range(size, len(bucket), size))
-            yield from (Batch(rows, batches[at]) for at in rng.permutation(len(batches)))
+            yield from (Batch(rows, which) for which in like_lengths(rows.lengths, size, rng))

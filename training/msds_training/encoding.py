@@ -1,6 +1,7 @@
 """From a sentence and two spans to the tokens that the word-level models read, with the entities bound."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 from zlib import crc32
 
@@ -8,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from msds_spark.annotate.tokens import tokenise
-from msds_spark.arrays import Ints, expand, to_numpy
+from msds_spark.arrays import Bools, Ints, expand, to_numpy
 
 SPANS = ("subject_start", "subject_end", "object_start", "object_end")
 MOST_TOKENS = 128
@@ -17,10 +18,17 @@ SUBJECT, OBJECT = "\x01", "\x02"
 RESERVED = re.compile(r"[\x00-\x02]")
 REST_OF_WORD = re.compile(r"[^\W\d_]*")
 
+Encoding = Callable[[pa.RecordBatch], pa.ListArray]
+
 
 def word_hash(word: str) -> int:
     """Words go by their hashes, so a model holds no text. 0 is for padding."""
     return crc32(word.casefold().encode()) or 1
+
+
+def end_of_word(sentence: str, end: int) -> int:
+    rest = REST_OF_WORD.match(sentence, end) if sentence[end - 1].isalpha() else None
+    return rest.end() if rest else end
 
 
 def bind(sentence: str, subject_start: int, subject_end: int, object_start: int, object_end: int) -> str:
@@ -29,8 +37,7 @@ def bind(sentence: str, subject_start: int, subject_end: int, object_start: int,
     pieces, at = [], 0
     for start, end, placeholder in sorted([(subject_start, subject_end, SUBJECT), (object_start, object_end, OBJECT)]):
         pieces += [sentence[at:start], placeholder]
-        rest = REST_OF_WORD.match(sentence, end) if sentence[end - 1].isalpha() else None
-        at = max(at, rest.end() if rest else end)
+        at = max(at, end_of_word(sentence, end))
     return "".join([*pieces, sentence[at:]])
 
 
@@ -39,15 +46,20 @@ def encode(pairs: pa.RecordBatch) -> pa.ListArray:
     tokens = tokenise(list(map(bind, *(pairs[name].to_pylist() for name in ("sentence", *SPANS)))))
     hashes = np.array(list(map(word_hash, tokens.words)), np.uint32)[tokens.word]
     edges = np.searchsorted(tokens.start, tokens.text_starts)
-    keep = np.ones(len(hashes), bool)
-    keep[edges[1:] - 1] = False  # the end of each text
-    for row in np.flatnonzero(np.diff(edges) - 1 > MOST_TOKENS):
-        words = hashes[edges[row] : edges[row + 1] - 1]
-        entities = np.flatnonzero(np.isin(words, [word_hash(SUBJECT), word_hash(OBJECT)]))
-        distance = np.abs(np.arange(len(words))[:, None] - entities).min(axis=1)
-        keep[edges[row] + np.argsort(distance, kind="stable")[MOST_TOKENS:]] = False
+    hashes = np.delete(hashes, edges[1:] - 1)  # the end of each text
+    is_entity = np.isin(hashes, [word_hash(SUBJECT), word_hash(OBJECT)])
+    return nearest_tokens(hashes, edges - np.arange(len(edges)), is_entity, MOST_TOKENS, is_entity)
+
+
+def nearest_tokens(tokens: np.ndarray, edges: Ints, is_anchor: Bools, most: int, is_needed: Bools) -> pa.ListArray:
+    """Rows of at most `most` tokens: the needed ones, and those nearest an anchor."""
+    keep = np.ones(len(tokens), bool)
+    for row in np.flatnonzero(np.diff(edges) > most):
+        own = slice(edges[row], edges[row + 1])
+        distance = np.abs(np.arange(own.stop - own.start)[:, None] - np.flatnonzero(is_anchor[own])).min(axis=1)
+        keep[own.start + np.argsort(distance * ~is_needed[own], kind="stable")[most:]] = False
     offsets = np.concatenate([[0], np.cumsum(keep)])[edges]
-    return pa.ListArray.from_arrays(offsets.astype(np.int32), hashes[keep])
+    return pa.ListArray.from_arrays(offsets.astype(np.int32), tokens[keep])
 
 
 class Rows(NamedTuple):
@@ -56,12 +68,15 @@ class Rows(NamedTuple):
     tokens: np.ndarray
     offsets: Ints
     labels: Ints
+    weights: np.ndarray
+    bags: np.ndarray
+    """A hash of each one's triplet."""
 
     @staticmethod
-    def of(tokens: pa.ListArray, labels: pa.Array | None = None) -> "Rows":
-        offsets = to_numpy(tokens.offsets).astype(np.int64)
-        known = np.zeros(len(tokens), np.int64) if labels is None else to_numpy(labels).astype(np.int64)
-        return Rows(to_numpy(tokens.values), offsets, known)
+    def of(tokens: pa.ListArray) -> "Rows":
+        """With nothing known of them."""
+        offsets, zeros = to_numpy(tokens.offsets).astype(np.int64), np.zeros(len(tokens), np.int64)
+        return Rows(to_numpy(tokens.values), offsets, zeros, zeros, zeros)
 
     @property
     def lengths(self) -> Ints:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 
 from msds_spark.config import TrainConfig
@@ -30,5 +31,8 @@ class Hardware(NamedTuple):
         torch.set_flush_denormal(True)  # weight decay leaves tiny numbers, on which a CPU is many times slower
         return Hardware(device, has_bf16 if config.precision == "auto" else config.precision == "bf16")
 
-    def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.is_mixed)
+    def autocast(self, is_wanted: bool = True) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.is_mixed and is_wanted)
+
+    def tensor(self, values: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(values).to(self.device)

@@ -14,7 +14,7 @@ from msds_training.backends import check_horovod
 # horovodrun copies its environment onto each worker's command line, where any user could read a token.
 PASSED_ON = (
     *("PATH", "HOME", "USER", "LANG", "LC_", "TMPDIR", "LD_LIBRARY_PATH", "PYTHON", "VIRTUAL_ENV", "SSH_AUTH_SOCK"),
-    *("CUDA_", "NCCL_", "HOROVOD_", "GLOO_", "OMP_", "MKL_"),
+    *("CUDA_", "NCCL_", "HOROVOD_", "GLOO_", "OMP_", "MKL_", "HF_HOME", "HF_HUB_", "HF_ENDPOINT"),
 )
 
 

@@ -1,4 +1,4 @@
-"""Scores of binary predictions. Each function takes many sets of predictions at once, one a row."""
+"""Scores of predictions. The binary functions take many sets of predictions at once, one a row."""
 
 from collections.abc import Callable
 
@@ -34,16 +34,32 @@ def f1(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return _ratio(2 * tp, 2 * tp + fp + fn)
 
 
-def all_metrics(labels: np.ndarray, scores: np.ndarray) -> dict[str, float]:
-    tp, tn, fp, fn = confusion(labels, scores).values()
+def all_metrics(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
+    """Micro-averaged as in BLUE: class 0 is not scored, so confusing two others is a false positive and a miss."""
+    return _scored(labels, probabilities, np.arange(1, probabilities.shape[1])) | {
+        "accuracy": float((_said(probabilities) == labels).mean())
+    }
+
+
+def class_metrics(labels: np.ndarray, probabilities: np.ndarray) -> dict[int, dict[str, float]]:
+    return {at: _scored(labels, probabilities, np.array([at])) for at in range(1, probabilities.shape[1])}
+
+
+def _scored(labels: np.ndarray, probabilities: np.ndarray, classes: np.ndarray) -> dict[str, float]:
+    true, said = ((chosen[:, None] == classes).ravel() for chosen in (labels, _said(probabilities)))
+    tp, _, fp, fn = confusion(true, said).values()
     values = {
-        "pr_auc": pr_auc(labels, scores),
-        "f1": f1(labels, scores),
+        "pr_auc": pr_auc(true, probabilities[:, classes].ravel()),
+        "f1": f1(true, said),
         "precision": _ratio(tp, tp + fp),
         "recall": _ratio(tp, tp + fn),
-        "accuracy": (tp + tn) / len(labels),
     }
     return {name: float(value) for name, value in values.items()}
+
+
+def _said(probabilities: np.ndarray) -> np.ndarray:
+    """The likeliest class. A tie goes to the later, so that 0.5 is a yes."""
+    return probabilities.shape[1] - 1 - probabilities[:, ::-1].argmax(1)
 
 
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:

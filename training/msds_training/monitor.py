@@ -38,7 +38,8 @@ class Monitor(Silent):
 
     def epoch(self, epoch: int, step: int, metrics: dict[str, float]) -> None:
         self._bar.reset(self._task)
-        self._console.print(f"epoch {epoch + 1}: development PR-AUC {metrics['pr_auc']:.3f}, F1 {metrics['f1']:.3f}")
+        scores = f": development PR-AUC {metrics['pr_auc']:.3f}, F1 {metrics['f1']:.3f}" if metrics else ""
+        self._console.print(f"epoch {epoch + 1}{scores}")
         for name, value in metrics.items():
             self._writer.add_scalar(f"dev/{name}", value, step)
         self._writer.flush()

@@ -1,14 +1,14 @@
 """Where training pairs come from: a slice of `examples`, an exported file, or a labelled set."""
 
-from collections.abc import Iterable
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
+from msds_spark.arrays import look_up, to_numpy
 from msds_spark.config import Config
 from msds_spark.errors import UserError
 from msds_spark.lake.folder import STAMP_FILE, Folder
@@ -18,70 +18,110 @@ from msds_spark.sources.files import check_paths
 from msds_spark.sources.labeled.pair import NO_RELATION
 from msds_spark.stages.export import sample
 from msds_spark.supervise.held_out import HeldOut
-from msds_training.dataset import PAIR_COLUMNS, Dataset
+from msds_training.dataset import BAG_COLUMNS, PAIR_COLUMNS
+
+EVERY_RELATION = "all"
+OPTIONAL_COLUMNS = ["relation", "subject_type", "object_type"]
 
 
-class TrainingData(NamedTuple):
-    train: Dataset
-    dev: Dataset | None
-    versions: dict[str, int]
-    """Of the lake's tables that were read."""
+class Source(NamedTuple):
+    pairs: Iterable[pa.RecordBatch]
+    """Their `label` is a number in `classes`."""
+    dev: list[pa.RecordBatch]
+    classes: list[str]
+    held_out: HeldOut
+    origin: str
+    provenance: dict[str, Any]
+
+    @property
+    def relation(self) -> str:
+        return self.classes[1] if len(self.classes) == 2 else EVERY_RELATION
 
 
-def training_data(config: Config) -> TrainingData:
+def read_source(config: Config, with_bags: bool = False) -> Source:
     """A labelled set is used alone, unless examples are asked for too."""
     train = config.train
-    if train.vectors and train.model != "bilstm":
-        raise UserError("--vectors is for --model bilstm")
     if (config.export.size or config.export.ratio) and train.labeled and not (config.recipe or train.input):
         raise UserError("--size and --ratio sample a recipe's examples, not a labelled set; add --recipe, or drop them")
     needs_lake = train.labeled or not train.input or "lake" in config.model_fields_set
     lake = LakeReader(config.lake) if needs_lake or Folder.at(config.lake).holds(STAMP_FILE) else None
-    held_out = HeldOut(lake.held_out()["sentence"].to_pylist() if lake else [])
-    parts: dict[str, Iterable[pa.RecordBatch]] = {}
-    dev = None
+    versions = (
+        lake.versions([EXAMPLES.clinical if config.clinical else EXAMPLES, LABELED, LABELED.clinical]) if lake else {}
+    )
+
+    parts: dict[str, ds.Dataset] = {}
+    recipe, dev = None, pa.table({})
     if train.input:
-        parts[train.input] = _batches(_exported(Path(train.input), config), config)
-    if lake and not train.input and (config.recipe or not train.labeled):
-        parts[f"{lake.root}/examples"] = _batches(
-            lake.examples(config.recipe, config.relation, config.clinical), config
-        )
+        parts[train.input] = _sampled(_exported(Path(train.input), config, with_bags), config)
+    elif lake and (config.recipe or not train.labeled):
+        recipe = lake.choose_recipe(config.recipe, config.relation, config.clinical)
+        parts[f"{lake.root}/examples"] = _sampled(lake.examples(recipe, config.relation, config.clinical), config)
     if lake and train.labeled:
-        parts[train.labeled] = labeled_pairs(lake, train.labeled, "train", config.relation, train.labels).to_batches()
+        parts[f"the set {train.labeled}"] = ds.dataset(
+            _labeled(lake, train.labeled, "train", train.labels, config.share)
+        )
         if lake.held_out(name=train.labeled, split="dev"):
-            dev = Dataset(
-                labeled_pairs(lake, train.labeled, "dev", config.relation).to_batches(), HeldOut([]), train.labeled
-            )
-    tables = [EXAMPLES.clinical if config.clinical else EXAMPLES, LABELED, LABELED.clinical]
-    return TrainingData(
-        Dataset(chain(*parts.values()), held_out, " and ".join(parts)), dev, lake.versions(tables) if lake else {}
+            dev = lake.labeled(train.labeled, "dev", config.share)
+
+    classes = _classes({origin: _relations(rows) for origin, rows in parts.items()}, config)
+    origin = " and ".join(parts)
+    return Source(
+        (pairs for rows in parts.values() for pairs in _numbered(rows, classes, with_bags)),
+        [numbered(batch, classes) for batch in dev.to_batches()],
+        classes,
+        lake.held_out_sentences() if lake else HeldOut([]),
+        origin,
+        {"source": origin, "recipe": recipe, "lake": lake and lake.root, "table_versions": versions},
     )
 
 
-def labeled_pairs(lake: LakeReader, name: str, split: str, relation: str, labels: str = "human") -> pa.Table:
-    rows = lake.labeled(name, split)
-    _require_relation(f"the set {name}", set(rows["relation"].unique().to_pylist()), relation)
+def labeled_pairs(lake: LakeReader, name: str, split: str, classes: Sequence[str], labels: str = "human") -> pa.Table:
+    rows = _labeled(lake, name, split, labels)
+    _require_any(f"the set {name}", _relations(ds.dataset(rows)), classes[1:])
+    return numbered(rows, classes)
+
+
+def numbered(rows: pa.Table | pa.RecordBatch, classes: Sequence[str]) -> pa.Table | pa.RecordBatch:
+    """Relations that are not among the classes count as none."""
+    labels = np.asarray(rows["label"])
+    if not np.isin(labels, (0, 1)).all():
+        raise UserError("a label is missing, or is neither 0 nor 1")
+    if "relation" in rows.schema.names:
+        relations = pa.chunked_array(rows["relation"]).combine_chunks().cast(pa.string())
+        labels = labels * look_up(relations, {name: at for at, name in enumerate(classes)}, 0)
+    return rows.drop_columns("label").append_column("label", pa.array(labels.astype(np.int32)))
+
+
+def _labeled(lake: LakeReader, name: str, split: str, labels: str, share: float = 1.0) -> pa.Table:
+    rows = lake.labeled(name, split, share)
     label = rows["distant_label" if labels == "distant" else "label"]
     if label.null_count:
         raise UserError(f"the set {name} has no distant labels")
-    return _for_relation(rows.drop_columns("label").append_column("label", label), relation)
+    return rows.drop_columns("label").append_column("label", label)
 
 
-def _require_relation(origin: str, relations: set[str], relation: str) -> None:
-    if relations and relation not in relations:
-        others = ", ".join(sorted(relations - {NO_RELATION}))
-        raise UserError(f"{origin} labels {others}, not {relation}; see --relation")
+def _relations(rows: ds.Dataset) -> set[str]:
+    batches = stream(rows, ["relation"]) if "relation" in rows.schema.names else ()
+    return {name for batch in batches for name in to_numpy(batch[0].unique())} - {NO_RELATION, None}
 
 
-def _for_relation(rows: pa.Table | pa.RecordBatch, relation: str) -> pa.Table | pa.RecordBatch:
-    """Where there are several relations, the others count as negatives."""
-    if "relation" in rows.schema.names:
-        label = pc.if_else(pc.equal(rows["relation"], relation), rows["label"].cast(pa.int32()), 0)
-        rows = rows.drop_columns("label").append_column("label", label.cast(pa.int32()))
-    return rows.select(PAIR_COLUMNS)
+def _classes(relations: dict[str, set[str]], config: Config) -> list[str]:
+    """Unless a relation is named, data that has several, and not `treats`, gives a class to each."""
+    every = sorted(set().union(*relations.values()))
+    is_unnamed = "relation" not in config.model_fields_set and len(every) > 1 and config.relation not in every
+    if every and (config.relation == EVERY_RELATION or is_unnamed):
+        return [NO_RELATION, *every]
+    for origin, found in relations.items():
+        _require_any(origin, found, [config.relation])
+    return [NO_RELATION, config.relation]
 
 
-def _exported(path: Path, config: Config) -> ds.Dataset:
+def _require_any(origin: str, found: set[str], wanted: Sequence[str]) -> None:
+    if found and found.isdisjoint(wanted):
+        raise UserError(f"{origin} labels {', '.join(sorted(found))}, not {', '.join(wanted)}; see --relation")
+
+
+def _exported(path: Path, config: Config, with_bags: bool) -> ds.Dataset:
     check_paths([path])
     try:
         rows = ds.dataset(path, format="parquet")
@@ -89,19 +129,17 @@ def _exported(path: Path, config: Config) -> ds.Dataset:
         raise UserError(
             f"{path}: this is not a whole Parquet file; make one with `msds export --format parquet`"
         ) from None
-    needed = PAIR_COLUMNS + ["sentence_index", "example_id"] * bool(config.export.size or config.export.ratio)
+    is_sampled = bool(config.export.size or config.export.ratio)
+    needed = PAIR_COLUMNS + ["sentence_index", "example_id"] * is_sampled + BAG_COLUMNS * with_bags
     if missing := [name for name in needed if name not in rows.schema.names]:
         raise UserError(f"{path}: it lacks the columns {', '.join(missing)}")
     return rows
 
 
-def _batches(rows: ds.Dataset, config: Config) -> Iterable[pa.RecordBatch]:
-    has_relation = "relation" in rows.schema.names
-    if has_relation:
-        relations = {name for batch in stream(rows, ["relation"]) for name in batch[0].unique().to_pylist()}
-        _require_relation(config.train.input or f"the recipe {config.recipe}", relations, config.relation)
-    if config.export.size or config.export.ratio:
-        batches = sample(rows, config.export).to_batches()
-    else:
-        batches = stream(rows, PAIR_COLUMNS + ["relation"] * has_relation)
-    return (_for_relation(batch, config.relation) for batch in batches)
+def _sampled(rows: ds.Dataset, config: Config) -> ds.Dataset:
+    return ds.dataset(sample(rows, config.export)) if config.export.size or config.export.ratio else rows
+
+
+def _numbered(rows: ds.Dataset, classes: list[str], with_bags: bool) -> Iterator[pa.RecordBatch]:
+    optional = [name for name in OPTIONAL_COLUMNS if name in rows.schema.names]
+    return (numbered(batch, classes) for batch in stream(rows, PAIR_COLUMNS + optional + BAG_COLUMNS * with_bags))

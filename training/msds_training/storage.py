@@ -10,7 +10,7 @@ from torch import Tensor
 
 from msds_spark.errors import UserError
 from msds_spark.sources.files import replacing
-from msds_training.models import MODELS
+from msds_training.models import stored_model
 from msds_training.models.base import Model
 
 FORMAT_VERSION = 1
@@ -30,9 +30,13 @@ def as_bytes(tensors: dict[str, Tensor]) -> bytes:
 
 def save_model(folder: Path, model: Model, description: dict[str, Any]) -> None:
     """The description comes last, so a folder that has one is whole."""
-    write_whole(folder / WEIGHTS, as_bytes(model.state_dict()))
-    stamped = {"format": FORMAT_VERSION, "sizes": model.sizes, **description}
-    write_whole(folder / DESCRIPTION, f"{json.dumps(stamped, indent=2)}\n".encode())
+    write_whole(folder / WEIGHTS, as_bytes(model.own_weights()))
+    model.save_beside(folder)
+    write_description(folder / DESCRIPTION, {"sizes": model.sizes, **description})
+
+
+def write_description(path: Path, description: dict[str, Any]) -> None:
+    write_whole(path, f"{json.dumps({'format': FORMAT_VERSION, **description}, indent=2)}\n".encode())
 
 
 def load_model(folder: Path) -> tuple[Model, dict[str, Any]]:
@@ -44,8 +48,9 @@ def load_model(folder: Path) -> tuple[Model, dict[str, Any]]:
             raise UserError(
                 f"{folder}: this model has format {description['format']}, not {FORMAT_VERSION}; upgrade msds-spark"
             )
-        model = MODELS[description["model"]](**description["sizes"])
-        model.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
+        model = stored_model(description["model"], folder, description["sizes"])
+        weights = safetensors.torch.load_file(folder / WEIGHTS)
+        model.load_state_dict(model.state_dict() | {name: weights[name] for name in model.own_weights()})
     except (ValueError, KeyError, TypeError, OSError, RuntimeError, SafetensorError) as error:
         raise UserError(f"{folder}: this model is damaged: {' '.join(str(error).split())[:200]}") from None
     return model, description

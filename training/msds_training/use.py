@@ -1,54 +1,66 @@
-"""Using a trained model: `msds evaluate` and `msds predict`."""
+"""Using a trained model on pairs that are given: `msds evaluate` and `msds predict --input`."""
 
 import json
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from msds_spark.config import Config
+from msds_spark.config import TrainConfig
 from msds_spark.errors import UserError
 from msds_spark.lake.reader import LakeReader
 from msds_spark.sources.files import replacing
 from msds_spark.sources.labeled.opennre import read_lines
-from msds_training.encoding import SPANS, Rows, encode
+from msds_spark.sources.labeled.pair import NO_RELATION
+from msds_training.classification import probabilities
+from msds_training.encoding import Rows
 from msds_training.hardware import Hardware
-from msds_training.loop import score
-from msds_training.metrics import all_metrics
+from msds_training.metrics import all_metrics, class_metrics
 from msds_training.sources import labeled_pairs
 from msds_training.storage import load_model
 
 LINES_AT_ONCE = 8192
+LINE_COLUMNS = ["sentence", *(f"{role}_{name}" for role in ("subject", "object") for name in ("start", "end", "type"))]
 
 
 class Predictor:
-    def __init__(self, folder: Path, config: Config) -> None:
-        self._hardware = Hardware.choose(config.train)
-        model, description = load_model(folder)
-        self._model, self.relation = model.to(self._hardware.device), description["relation"]
+    def __init__(self, folder: str | Path, hardware: Hardware | None = None) -> None:
+        self._hardware = hardware or Hardware.choose(TrainConfig())
+        model, self.description = load_model(Path(folder))
+        self._model = model.to(self._hardware.device).eval()
+        self.classes: list[str] = self.description.get("classes", [NO_RELATION, self.description["relation"]])
 
-    def scores(self, pairs: pa.RecordBatch) -> np.ndarray:
-        """For each row, the probability that its `sentence` states the relation between its two spans."""
-        return score(self._model, Rows.of(encode(pairs)), self._hardware)
+    def probabilities(self, pairs: pa.RecordBatch) -> np.ndarray:
+        """For each row and class, the probability that its `sentence` says that of its two spans."""
+        return probabilities(self._model, Rows.of(self._model.encode(pairs)), self._hardware)
 
+    def best(self, pairs: pa.RecordBatch) -> tuple[pa.Array, np.ndarray]:
+        """Each row's likeliest relation, and its score."""
+        related = self.probabilities(pairs)[:, 1:]
+        return pa.array(self.classes[1:]).take(related.argmax(1)), related.max(1)
 
-def evaluate(folder: Path, name: str, config: Config) -> dict[str, float]:
-    predictor = Predictor(folder, config)
-    pairs = labeled_pairs(LakeReader(config.lake), name, "test", predictor.relation)
-    scores = np.concatenate([predictor.scores(batch) for batch in pairs.to_batches()])
-    return all_metrics(pairs["label"].to_numpy(), scores)
+    def evaluate(self, lake: LakeReader, name: str, split: str = "test") -> dict[str, Any]:
+        pairs = labeled_pairs(lake, name, split, self.classes)
+        labels = pairs["label"].to_numpy()
+        scores = np.concatenate(
+            [self.probabilities(batch) for batch in pairs.combine_chunks().to_batches(LINES_AT_ONCE)]
+        )
+        by_class = {self.classes[at]: metrics for at, metrics in class_metrics(labels, scores).items()}
+        return all_metrics(labels, scores) | ({"classes": by_class} if len(by_class) > 1 else {})
 
-
-def predict(folder: Path, source: Path, out: Path, config: Config) -> int:
-    predictor, count = Predictor(folder, config), 0
-    with replacing(out) as partial, partial.open("w") as file:
-        for rows, pairs in _batches(source):
-            for row, probability in zip(rows, predictor.scores(pairs).tolist(), strict=True):
-                file.write(json.dumps(row | {"score": round(probability, 6)}) + "\n")
-            count += len(rows)
-    return count
+    def score_file(self, source: Path, out: Path) -> int:
+        count = 0
+        with replacing(out) as partial, partial.open("w") as file:
+            for rows, pairs in _batches(source):
+                relations, scores = self.best(pairs)
+                for row, relation, score in zip(rows, relations.to_pylist(), scores.tolist(), strict=True):
+                    named = {"predicted_relation": relation} if len(self.classes) > 2 else {}
+                    file.write(json.dumps(row | named | {"score": round(score, 6)}) + "\n")
+                count += len(rows)
+        return count
 
 
 def _batches(path: Path) -> Iterator[tuple[list[dict], pa.RecordBatch]]:
@@ -58,5 +70,5 @@ def _batches(path: Path) -> Iterator[tuple[list[dict], pa.RecordBatch]]:
         for line, _, (sentence, subject, object_) in batch:
             if not (subject.is_in(sentence) and object_.is_in(sentence)):
                 raise UserError(f"{path}: line {line} has a span outside its sentence")
-            pairs.append((sentence, *subject[:2], *object_[:2]))
-        yield [row for _, row, _ in batch], pa.record_batch(list(zip(*pairs, strict=True)), ["sentence", *SPANS])
+            pairs.append((sentence, *subject, *object_))
+        yield [row for _, row, _ in batch], pa.record_batch(list(zip(*pairs, strict=True)), LINE_COLUMNS)

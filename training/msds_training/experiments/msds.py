@@ -57,7 +57,9 @@ def table_4(pools: Pools, models: Sequence[str]) -> Iterator[Row]:
         for pair, at in groups:
             if len(at) >= LEAST_PAIRS_OF_A_TYPE:
                 labels, scores = pools.labels[at], pool.mean(axis=0)[at]
-                shares = {name: 100 * value for name, value in all_metrics(labels, scores).items()}
+                shares = {
+                    name: 100 * value for name, value in all_metrics(labels, np.stack([1 - scores, scores], 1)).items()
+                }
                 yield {
                     **{"model": variant.model, "subject": pair[0], "object": pair[1]},
                     **{name: int(count) for name, count in confusion(labels, scores).items()},

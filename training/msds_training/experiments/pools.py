@@ -3,6 +3,7 @@
 import io
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -13,18 +14,19 @@ import pyarrow as pa
 from msds_spark.config import Config, ExportConfig
 from msds_spark.errors import UserError
 from msds_spark.lake.reader import LakeReader
+from msds_spark.sources.labeled.pair import NO_RELATION
 from msds_spark.stages.export import sample
-from msds_spark.supervise.held_out import HeldOut
 from msds_training.backends import Backend
+from msds_training.classification import Trainer, probabilities
 from msds_training.dataset import PAIR_COLUMNS, Dataset, Split
 from msds_training.encoding import Rows, encode
 from msds_training.hardware import Hardware
-from msds_training.loop import Trainer, score
+from msds_training.runs import INCIDENTAL
 from msds_training.sources import labeled_pairs
 from msds_training.storage import write_whole
-from msds_training.train import INCIDENTAL
 
 MSDS_EXAMPLES = 10_134
+CLASSES = (NO_RELATION, "treats")
 
 
 class Variant(NamedTuple):
@@ -41,26 +43,27 @@ class Pools:
         self._config, self._folder, self._backend = config, folder / "scores", backend
         self._hardware = Hardware.choose(config.train, backend.local_rank)
         self.lake, name = LakeReader(config.lake), config.experiment.labeled
-        self.test = labeled_pairs(self.lake, name, "test", "treats").combine_chunks()
+        self.test = labeled_pairs(self.lake, name, "test", CLASSES).combine_chunks()
         self.labels = self.test["label"].to_numpy()
-        self._held_out = HeldOut(self.lake.held_out()["sentence"].to_pylist())
+        self._held_out = self.lake.held_out_sentences()
         # The paper matches the crowd's ratio of classes. A larger corpus than it needed is cut to its size.
         examples = self.lake.examples(config.recipe or "paper", "treats")
         self._sources = {
-            "crowd": labeled_pairs(self.lake, name, "train", "treats"),
-            "tds": labeled_pairs(self.lake, name, "train", "treats", "distant"),
+            "crowd": labeled_pairs(self.lake, name, "train", CLASSES),
+            "tds": labeled_pairs(self.lake, name, "train", CLASSES, "distant"),
             "msds": sample(examples, ExportConfig(ratio="1:2"), at_most=MSDS_EXAMPLES).select(PAIR_COLUMNS),
         }
 
     def identity(self) -> dict[str, object]:
         """What the members' scores depend on."""
         data = {
-            name: crc32(repr(table.to_pydict()).encode())
+            name: crc32(repr(table.select(PAIR_COLUMNS).to_pydict()).encode())
             for name, table in {**self._sources, "test": self.test}.items()
         }
         return {
             "data": data,
-            "settings": self._config.train.model_dump(exclude=INCIDENTAL | {"model"}),
+            "settings": self._config.train.model_dump(exclude=INCIDENTAL | {"model"})
+            | {"epochs": self._config.train.most_epochs},
         }
 
     def scores(self, variants: Iterable[Variant]) -> dict[Variant, np.ndarray]:
@@ -112,10 +115,10 @@ class Pools:
         models = {model: trainer.fit(None).model}
         if variant.model != model:
             noise = trainer.noise_rates(models[model], _rows(self._sources["msds"]))
-            models[variant.model] = trainer.fit(None, noise).model
+            models[variant.model] = replace(trainer, noise=noise).fit(None).model
         test = _rows(self.test)
         return {
-            self._path(variant._replace(model=name), member): score(trained, test, self._hardware)
+            self._path(variant._replace(model=name), member): probabilities(trained, test, self._hardware)[:, 1]
             for name, trained in models.items()
         }
 

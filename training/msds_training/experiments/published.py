@@ -1,4 +1,4 @@
-"""The figures that Tran and Kavuluru (2019) report, in per cent."""
+"""The figures that the papers report, in per cent: Tran and Kavuluru's (2019), and last those of Wan et al."""
 
 MODELS = ("logistic", "bilstm", "bilstm-nll")
 
@@ -41,4 +41,10 @@ TABLE_4 = {
     (_NEOPLASM, "Sign or Symptom"): 83.33,
     ("Bacterium", _DISEASE): 54.55,
     ("Pharmacologic Substance", _DISEASE): 40.00,
+}
+
+# Micro-F1 on i2b2 2010, by encoder
+WAN_TABLE_3 = {
+    "bert-base-uncased": {"FT": 71.45, "CIL + FT": 72.66, "CP + FT": 72.90},
+    "bluebert_pubmed_mimic_uncased_L-12_H-768_A-12": {"FT": 75.22, "CIL + FT": 75.39, "CP + FT": 75.43},
 }

@@ -1,5 +1,6 @@
 """`msds experiment`: train what is missing, then write a table and a plot."""
 
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -10,22 +11,30 @@ from msds_spark.config import Config
 from msds_training.backends import Backend
 from msds_training.experiments.msds import EXPERIMENTS
 from msds_training.experiments.pools import Pools
-from msds_training.train import claimed
+from msds_training.runs import claimed
+from msds_training.storage import write_whole
 
-NAMING_COLUMNS = ("labels", "examples", "crowd:msds", "added", "subject", "object")
+NAMING_COLUMNS = ("labels", "examples", "crowd:msds", "added", "subject", "object", "method", "variant")
+OTHERS = {"wan-table3": ("wan", "table_3"), "ablation": ("labels", "ablation"), "curve": ("labels", "curve")}
 
 
 def run_experiment(name: str, config: Config, out: Path, backend: Backend) -> str:
     """Experiments that share a folder share their trained models."""
-    experiment, papers_models = EXPERIMENTS[name]
-    pools = Pools(config, out, backend)
-    with claimed(out, pools.identity(), backend):
-        table = pd.DataFrame(experiment(pools, config.experiment.models or papers_models))
-        if backend.rank:
-            return ""
+    if name in EXPERIMENTS:
+        experiment, papers_models = EXPERIMENTS[name]
+        pools, title = Pools(config, out, backend), experiment.__doc__
+        with claimed(out, pools.identity(), backend):
+            table = pd.DataFrame(experiment(pools, config.experiment.models or papers_models))
+    else:
+        module, function = OTHERS[name]
+        own = getattr(import_module(f"{__package__}.{module}"), function)
+        table, title = own(config, out / f"_{name}", backend), own.__doc__
+    if backend.rank:
+        return ""
+    if "paper" in table:
         table["paper"] = table["paper"].astype(float)
-        table.round(4).to_csv(out / f"{name}.csv", index=False)
-        _plot(table, experiment.__doc__ or name).savefig(out / f"{name}.png", dpi=130)
+    write_whole(out / f"{name}.csv", table.round(4).to_csv(index=False).encode())
+    _plot(table, title or name).savefig(out / f"{name}.png", dpi=130)
     return f"{table.round(2).to_string(index=False, na_rep='')}\n\nWritten to {out / name}.csv and .png"
 
 
@@ -39,8 +48,11 @@ def _plot(table: pd.DataFrame, title: str) -> Figure:
         at = np.arange(len(rows))
         if "test_low" in rows:
             axes.hlines(at, rows["test_low"], rows["test_high"], alpha=0.4, label="95% over test rows")
+        if "low" in rows:
+            axes.hlines(at, rows["low"], rows["high"], alpha=0.4, label="range over seeds")
         axes.plot(rows["ours"], at, "o", label="ours")
-        axes.plot(rows["paper"], at, "x", label="paper")
+        if "paper" in rows and rows["paper"].notna().any():
+            axes.plot(rows["paper"], at, "x", label="paper")
         axes.set_yticks(at, rows.filter(NAMING_COLUMNS).astype(str).agg(", ".join, axis=1))
         axes.set(title=model, xlabel="%", ylim=(len(rows) - 0.5, -0.5))
         axes.grid(alpha=0.3)

@@ -1,4 +1,43 @@
+"""The models by name. transformers takes seconds to import, so only an encoder imports it."""
+
+from pathlib import Path
+from typing import Any
+
+from msds_spark.config import TrainConfig
+from msds_spark.errors import UserError
+from msds_training.encoding import Encoding, Rows, encode
+from msds_training.models.base import Model
 from msds_training.models.bilstm import BiLstm
 from msds_training.models.logistic import Logistic
 
-MODELS: dict[str, type[Logistic] | type[BiLstm]] = {"logistic": Logistic, "bilstm": BiLstm}
+
+def encoding_for(config: TrainConfig, blanking: float = 0.0) -> Encoding:
+    if config.model != "encoder":
+        return encode
+    from msds_training.models.encoder import load_tokenizer
+    from msds_training.subwords import Subwords
+
+    return Subwords(
+        load_tokenizer(config.encoder).backend_tokenizer, config.entities, config.most_tokens, config.masks, blanking
+    )
+
+
+def new_model(sample: Rows, classes: int, config: TrainConfig) -> Model:
+    if config.model == "encoder":
+        from msds_training.models.encoder import Encoder
+
+        return Encoder.new(classes, config)
+    if config.model == "bilstm":
+        return BiLstm.new(sample, classes, config)
+    if classes > 2:
+        raise UserError("logistic regression learns one relation; name it with --relation, or choose another --model")
+    return Logistic.new(sample)
+
+
+def stored_model(kind: str, folder: Path, sizes: dict[str, Any]) -> Model:
+    """One that is ready for its `own_weights`."""
+    if kind == "encoder":
+        from msds_training.models.encoder import FOLDER, Encoder
+
+        return Encoder(str((folder / FOLDER).resolve(strict=True)), **sizes)
+    return {"logistic": Logistic, "bilstm": BiLstm}[kind](**sizes)

@@ -1,10 +1,15 @@
 """What the training loop asks of a model."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
+import numpy as np
+import pyarrow as pa
 import torch
 from torch import Tensor, nn
+
+from msds_training.encoding import encode
 
 
 @dataclass(frozen=True)
@@ -26,11 +31,32 @@ class Defaults(NamedTuple):
     batch_size: int
     learning_rate: float
     weight_decay: float
+    warm_up: float = 0.0
+    """The share of all steps over which the rate rises, to fall after; with 0, it is constant."""
+    clip: float = 0.0
 
 
 class Model(nn.Module):
-    """`forward(tokens, dropout)` takes padded word hashes, and gives two logits a row."""
+    """`forward(tokens, dropout)` takes what `encode` gives, padded with 0, and gives a logit for each class."""
 
     defaults: Defaults
-    sizes: dict[str, int]
+    sizes: dict[str, Any]
     """The arguments that build an empty one like it."""
+    scores_in_bfloat16 = False
+    """Otherwise it scores in float32, which does not depend on the hardware."""
+
+    def encode(self, pairs: pa.RecordBatch) -> pa.ListArray:
+        return encode(pairs)
+
+    def optimizer(self, rate: float) -> torch.optim.Optimizer:
+        return torch.optim.Adam(self.parameters(), rate, weight_decay=self.defaults.weight_decay, fused=True)
+
+    def calibrate(self, scores: np.ndarray, labels: np.ndarray) -> None:
+        """Adjust a binary model to its scores on development rows."""
+
+    def own_weights(self) -> dict[str, Tensor]:
+        """All but those that `save_beside` writes."""
+        return self.state_dict()
+
+    def save_beside(self, folder: Path) -> None:
+        pass

@@ -23,9 +23,9 @@ class BiLstm(Model):
     vocabulary: Tensor
     """Sorted word hashes. Its first, 0, stands for padding and for rare words."""
 
-    def __init__(self, words: int, word_size: int = WORD_SIZE) -> None:
+    def __init__(self, words: int, word_size: int = WORD_SIZE, classes: int = 2) -> None:
         super().__init__()
-        self.sizes = {"words": words, "word_size": word_size}
+        self.sizes = {"words": words, "word_size": word_size, "classes": classes}
         self.register_buffer("vocabulary", torch.zeros(words, dtype=torch.int64))
         self.words = nn.Embedding(words, word_size)
         self.positions = nn.Embedding(2 * MOST_TOKENS, POSITION_SIZE)
@@ -33,14 +33,14 @@ class BiLstm(Model):
         self.directions = nn.ModuleList(
             nn.LSTM(word_size + 2 * POSITION_SIZE, HIDDEN_SIZE, batch_first=True) for _ in range(2)
         )
-        self.output = nn.Linear(2 * HIDDEN_SIZE, 2)
+        self.output = nn.Linear(2 * HIDDEN_SIZE, classes)
 
     @staticmethod
-    def new(sample: Rows, config: TrainConfig) -> "BiLstm":
+    def new(sample: Rows, classes: int, config: TrainConfig) -> "BiLstm":
         hashes, counts = np.unique(sample.tokens, return_counts=True)
         vocabulary = np.union1d([0, *ENTITIES], hashes[counts > MOST_TIMES_FOR_A_RARE_WORD]).astype(np.int64)
         vectors = read_word2vec(Path(config.vectors), set(vocabulary.tolist())) if config.vectors else {}
-        model = BiLstm(len(vocabulary), len(next(iter(vectors.values()))) if vectors else WORD_SIZE)
+        model = BiLstm(len(vocabulary), len(next(iter(vectors.values()))) if vectors else WORD_SIZE, classes)
         model.vocabulary = torch.from_numpy(vocabulary)
         with torch.no_grad():
             model._initialise()

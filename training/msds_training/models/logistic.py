@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from msds_spark.config import TrainConfig
+from msds_training.calibration import platt
 from msds_training.encoding import Rows
 from msds_training.models.base import Defaults, Dropout, Model
 
@@ -25,7 +25,7 @@ class Logistic(Model):
         self.register_buffer("idf", torch.zeros(1 << BITS))
 
     @staticmethod
-    def new(sample: Rows, config: TrainConfig) -> "Logistic":
+    def new(sample: Rows) -> "Logistic":
         model, count = Logistic(), len(sample.labels)
         frequency = torch.zeros(1 << BITS)
         for which in np.array_split(np.argsort(sample.lengths), count // 2048 + 1):
@@ -35,23 +35,11 @@ class Logistic(Model):
         return model
 
     def calibrate(self, scores: np.ndarray, labels: np.ndarray) -> None:
-        """Platt scaling. The penalty that ranks best leaves every score near the share of positives."""
-        logits, is_positive = torch.from_numpy(scores).double().logit(1e-6), torch.from_numpy(labels) == 1
-        # Targets short of 0 and 1 keep the scale finite when the classes are separable.
-        targets = torch.where(is_positive, 1 - 1 / (is_positive.sum() + 2), 1 / ((~is_positive).sum() + 2)).double()
-        fitted = torch.zeros(2, dtype=torch.double, requires_grad=True)
-        optimizer = torch.optim.LBFGS([fitted], line_search_fn="strong_wolfe")
-
-        def loss() -> Tensor:
-            optimizer.zero_grad()
-            value = F.binary_cross_entropy_with_logits(fitted[0].exp() * logits + fitted[1], targets)
-            value.backward()
-            return value
-
-        optimizer.step(loss)
+        """The penalty that ranks best leaves every score near the share of positives."""
+        scale, shift = platt(scores, labels)
         with torch.no_grad():
-            self.weight.mul_(fitted[0].exp().item())
-            self.bias.mul_(fitted[0].exp().item()).add_(fitted[1].item())
+            self.weight.mul_(scale)
+            self.bias.mul_(scale).add_(shift)
 
     def forward(self, tokens: Tensor, dropout: Dropout | None = None) -> Tensor:
         features, present = _features(tokens)

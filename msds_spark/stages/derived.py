@@ -1,0 +1,184 @@
+"""Keeping examples and predictions in step with their documents.
+
+`ledger` lists the revision of each document that a slice was made from. A slice and its part of the ledger are
+committed with the same mark; if a kill comes between the two, they differ, and the slice is made anew.
+"""
+
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.dataset as ds
+from deltalake.transaction import AddAction
+from pyspark import Broadcast
+
+from msds_spark.arrays import Ints, is_among, to_numpy
+from msds_spark.errors import withholding_text
+from msds_spark.lake.corpora import Corpus
+from msds_spark.lake.parts import Parts
+from msds_spark.lake.pieces import Piece, rows_by_file
+from msds_spark.lake.reader import ALIGNED, stream
+from msds_spark.lake.tables import LEDGER, Table
+from msds_spark.stages.documents import Documents, document_starts, id_hashes, scan
+from msds_spark.stages.job import Job
+from msds_spark.supervise.pairs import SENTENCE_COLUMNS
+
+SETTINGS = 1 << 32
+"""A mark is a random multiple of this, plus a hash of the slice's settings."""
+SENTENCES_PER_TASK = 1_000_000
+# Each is for a slice, and then for its part of the ledger.
+Added = tuple[list[AddAction], list[AddAction]]
+Dropped = tuple[dict[str, Ints], dict[str, Ints]]
+Work = Callable[[pa.RecordBatch, np.ndarray], Iterator[pa.RecordBatch]]
+"""From sentences to rows. It fills in a row of counts for each sentence."""
+
+
+@dataclass(frozen=True)
+class Slice:
+    corpus: Corpus
+    table: Table
+    partition: dict[str, str]
+
+    @property
+    def name(self) -> str:
+        return "/".join([self.table.name, *(self.partition[key] for key in sorted(self.partition))])
+
+    @property
+    def revision(self) -> str:
+        """The documents' column that changes whenever their rows here may. Recipes read MeSH headings too."""
+        is_by_recipe = not self.partition.get("recipe", ALIGNED).startswith(ALIGNED)
+        return "digest" if is_by_recipe and not self.corpus.is_clinical else "text_digest"
+
+
+class Outcome(NamedTuple):
+    counts: dict[str, int]
+    """Of the whole slice."""
+    read_now: int
+    not_annotated: int
+
+
+def refresh(
+    job: Job,
+    target: Slice,
+    settings: str,
+    prepare: Callable[[list[Piece]], Work],
+    count_names: Sequence[str],
+    documents_per_commit: int = 1 << 40,
+) -> Outcome:
+    """Bring a slice up to date. `settings` is all that it depends on but its documents, which `prepare` is given."""
+    lake, corpus, fingerprint = job.lake, target.corpus, crc32(settings.encode())
+    documents = scan(job, lake.pieces(corpus.documents), target.revision, "text_digest")
+    sentences = scan(job, lake.pieces(corpus.sentences), "text_digest")
+    is_anew = _fingerprint(job, target) != fingerprint
+    done = scan(job, [] if is_anew else lake.pieces(corpus.ledger, slice=target.name), "digest")
+    revisions, texts = documents.keys(target.revision), documents.keys("text_digest")
+    is_annotated = is_among(texts, annotated := sentences.keys("text_digest"))
+    pending = np.flatnonzero(is_annotated & ~is_among(revisions, done.keys("digest")))
+    dropped = None if is_anew else _stale_rows(job, target, done, revisions)
+
+    for start in range(0, len(pending) or int(dropped != ({}, {})), documents_per_commit):
+        wanted = np.zeros(len(documents), bool)
+        wanted[pending[start : start + documents_per_commit]] = True
+        with _changing(job, target, fingerprint, dropped) as (parts, added):
+            if wanted.any():
+                digests = pd.Series(documents.values[target.revision][wanted], documents.ids[wanted])
+                with job.shared((prepare(documents.where(wanted)), digests)) as shared:
+                    pieces = sentences.where(is_among(annotated, texts[wanted]))
+                    task = _Task(corpus.is_clinical, shared, len(count_names), parts)
+                    for written in job.share_tasks(pieces, SENTENCES_PER_TASK).map(task).collect():
+                        for actions, own in zip(added, written, strict=True):
+                            actions += own
+        dropped = {}, {}
+    return Outcome(_totals(job, target, count_names), len(pending), int((~is_annotated).sum()))
+
+
+def record(job: Job, target: Slice, doc_ids: pa.Array) -> None:
+    """Enter a slice that was written whole in the ledger."""
+    documents = job.lake.dataset(target.corpus.documents)
+    rows = documents.to_table(["doc_id", target.revision], ds.field("doc_id").isin(doc_ids)).to_pydict().values()
+    entries: list[tuple] = [(doc_id, digest, [], target.name) for doc_id, digest in zip(*rows, strict=True)]
+    job.lake.replace(target.corpus.ledger, LEDGER.arrow(entries), slice=target.name)
+
+
+def sweep(job: Job, targets: Sequence[Slice]) -> int:
+    """Remove the rows of documents that were revised or deleted, from slices of one corpus. It returns how many."""
+    if not targets:
+        return 0
+    corpus, removed = targets[0].corpus, 0
+    documents = scan(job, job.lake.pieces(corpus.documents), *(target.revision for target in targets))
+    for target in targets:
+        done = scan(job, job.lake.pieces(corpus.ledger, slice=target.name), "digest")
+        if any(dropped := _stale_rows(job, target, done, documents.keys(target.revision))):
+            with _changing(job, target, _fingerprint(job, target), dropped):
+                removed += sum(map(len, dropped[0].values()))
+    return removed
+
+
+@dataclass(frozen=True)
+class _Task:
+    is_clinical: bool
+    shared: Broadcast[tuple[Work, pd.Series]]
+    count_columns: int
+    parts: tuple[Parts, Parts]
+
+    def __call__(self, pieces: list[Piece]) -> Added:
+        (work, digests), (rows, ledger) = self.shared.value, (parts.writer() for parts in self.parts)
+        with withholding_text(self.is_clinical):
+            for sentences in (batch for piece in pieces for batch in piece.batches(SENTENCE_COLUMNS, 16_000)):
+                counts = np.zeros((len(sentences), self.count_columns), np.int32)
+                for batch in work(sentences, counts):
+                    rows.write(batch)
+                starts = document_starts(sentences)
+                doc_ids, sums = sentences["doc_id"].take(starts), np.add.reduceat(counts, starts).ravel()
+                entries = (
+                    doc_ids,
+                    digests[id_hashes(doc_ids)],
+                    pa.FixedSizeListArray.from_arrays(sums, self.count_columns),
+                )
+                ledger.write(pa.record_batch(list(entries), ["doc_id", "digest", "counts"]))
+            return rows.close(), ledger.close()
+
+
+def _fingerprint(job: Job, target: Slice) -> int | None:
+    """Of the settings that the slice was made with. None if there is no slice, or its ledger is not to be trusted."""
+    own, ledgers = (job.lake.mark(table, target.name) for table in (target.table, target.corpus.ledger))
+    return own % SETTINGS if own is not None and own == ledgers else None
+
+
+def _stale_rows(job: Job, target: Slice, done: Documents, revisions: Ints) -> Dropped:
+    if not (stale := ~is_among(done.keys("digest"), revisions)).any():
+        return {}, {}
+    rows = scan(job, job.lake.pieces(target.table, **target.partition))
+    return rows_by_file(rows.where(is_among(rows.ids, done.ids[stale]))), rows_by_file(done.where(stale))
+
+
+@contextmanager
+def _changing(
+    job: Job, target: Slice, fingerprint: int | None, dropped: Dropped | None
+) -> Iterator[tuple[tuple[Parts, Parts], Added]]:
+    """Commit what is added, less the dropped rows; with None for those, in place of the whole slice."""
+    marks = {} if fingerprint is None else {target.name: secrets.randbits(30) * SETTINGS + fingerprint}
+    with (
+        job.lake.new_parts(target.table, **target.partition) as rows,
+        job.lake.new_parts(target.corpus.ledger, slice=target.name) as ledger,
+    ):
+        added: Added = [], []
+        yield (rows, ledger), added
+        for parts, actions, gone in zip((rows, ledger), added, dropped or (None, None), strict=True):
+            if gone is None:
+                job.lake.commit_parts(parts, actions, marks=marks, replaces_partition=True)
+            else:
+                job.commit(parts, actions, gone, marks)
+
+
+def _totals(job: Job, target: Slice, names: Sequence[str]) -> dict[str, int]:
+    totals = np.zeros(len(names), np.int64)
+    for batch in stream(job.lake.dataset(target.corpus.ledger, slice=target.name), ["counts"]):
+        totals += to_numpy(batch["counts"].flatten()).reshape(-1, len(names)).sum(0)
+    return dict(zip(names, totals.tolist(), strict=True))

@@ -1,0 +1,24 @@
+"""Making a score of 0.5 the right place to cut."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+
+def platt(scores: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
+    """The scale and the shift of the logits that make the scores the best probabilities."""
+    logits, is_positive = torch.from_numpy(scores).double().logit(1e-6), torch.from_numpy(labels) == 1
+    # Targets short of 0 and 1 keep the scale finite when the classes are separable.
+    targets = torch.where(is_positive, 1 - 1 / (is_positive.sum() + 2), 1 / ((~is_positive).sum() + 2)).double()
+    fitted = torch.zeros(2, dtype=torch.double, requires_grad=True)
+    optimizer = torch.optim.LBFGS([fitted], line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimizer.zero_grad()
+        value = F.binary_cross_entropy_with_logits(fitted[0].exp() * logits + fitted[1], targets)
+        value.backward()
+        return value
+
+    optimizer.step(loss)
+    return fitted[0].exp().item(), fitted[1].item()

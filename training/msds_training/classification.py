@@ -1,0 +1,96 @@
+"""Learning to tell relations apart, and scoring pairs with the result."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from msds_spark.config import TrainConfig
+from msds_spark.errors import UserError
+from msds_training.backends import Backend
+from msds_training.checkpoint import State
+from msds_training.dataset import Batch, Split
+from msds_training.encoding import Rows
+from msds_training.hardware import Hardware
+from msds_training.loop import Loop, Step
+from msds_training.metrics import all_metrics
+from msds_training.models import new_model
+from msds_training.models.base import Dropout, Model
+from msds_training.noise import estimate_noise, losses
+
+ROWS_TO_ESTIMATE_NOISE = 3000
+# A CPU is fastest on what fits in its cache.
+TOKENS_TO_SCORE_AT_ONCE = {"cpu": 4096, "cuda": 65536}
+
+
+@torch.no_grad()
+def probabilities(model: Model, rows: Rows, hardware: Hardware, which: np.ndarray | None = None) -> np.ndarray:
+    """A row for each example, and a column for each class. Class 0 is no relation."""
+    which = np.arange(len(rows.labels)) if which is None else which
+    found = np.zeros((len(which), model.sizes.get("classes", 2)), np.float32)
+    lengths = rows.lengths[which]
+    order = np.argsort(lengths, kind="stable")
+    batch = np.cumsum(lengths[order]) // TOKENS_TO_SCORE_AT_ONCE[hardware.device.type]
+    with hardware.autocast(model.scores_in_bfloat16):
+        for at in filter(len, np.split(order, np.flatnonzero(np.diff(batch)) + 1)):
+            found[at] = model(hardware.tensor(rows.padded(which[at]))).float().softmax(1).cpu().numpy()
+    return found
+
+
+@dataclass
+class Trainer:
+    config: TrainConfig
+    data: Split
+    backend: Backend
+    hardware: Hardware
+    noise: np.ndarray | None = None
+
+    def train(self, folder: Path | None) -> tuple[State, np.ndarray | None]:
+        """With noise correction, a plain model is trained first, to estimate the noise rates that are returned."""
+        if not self.config.noise_correction:
+            return self.fit(folder), None
+        if self.data.classes > 2:
+            raise UserError("--noise-correction is for one relation; name it with --relation")
+        noise = self.noise_rates(self.fit(folder and folder / "plain").model, self.data.sample())
+        return replace(self, noise=noise).fit(folder), noise
+
+    def noise_rates(self, plain: Model, rows: Rows) -> np.ndarray:
+        which = np.random.default_rng(self.config.seed).permutation(len(rows.labels))[:ROWS_TO_ESTIMATE_NOISE]
+        return estimate_noise(self._score_together(plain, rows, which)[:, 1])
+
+    def fit(self, folder: Path | None) -> State:
+        state = Loop(self.config, self, self.backend, self.hardware).fit(folder)
+        if self.data.classes == 2 and self.noise is None:  # fitting the noisy labels would undo a correction
+            state.model.calibrate(self._dev_scores(state.model)[:, 1], self.data.dev.labels)
+        return state
+
+    @property
+    def size(self) -> int:
+        return self.data.size
+
+    def new_model(self) -> Model:
+        return new_model(self.data.sample(), self.data.classes, self.config)
+
+    def batches(self, epoch: int, size: int) -> Iterator[Batch]:
+        return self.data.batches(epoch, size)
+
+    def loss(self, model: Model, batch: Batch, step: Step) -> Tensor:
+        share = self.backend.share
+        if not len(which := batch.which[share]):
+            return torch.zeros((), device=self.hardware.device, requires_grad=True)
+        dropout = Dropout(torch.Generator().manual_seed(step.seed), len(batch.which), share)
+        logits = model(self.hardware.tensor(batch.rows.padded(which)), dropout)
+        return losses(logits, self.hardware.tensor(batch.rows.labels[which]), self.noise).sum() / len(batch.which)
+
+    def assess(self, model: Model) -> dict[str, float]:
+        return all_metrics(self.data.dev.labels, self._dev_scores(model))
+
+    def _dev_scores(self, model: Model) -> np.ndarray:
+        return self._score_together(model, self.data.dev, np.arange(len(self.data.dev.labels)))
+
+    def _score_together(self, model: Model, rows: Rows, which: np.ndarray) -> np.ndarray:
+        share = np.array_split(which, self.backend.size)[self.backend.rank]
+        return np.concatenate(self.backend.gather(probabilities(model, rows, self.hardware, share)))

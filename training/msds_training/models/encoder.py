@@ -1,0 +1,153 @@
+"""A Hugging Face encoder with a linear classifier on top."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import torch
+import transformers
+from torch import Tensor, nn
+
+from msds_spark.config import TrainConfig
+from msds_spark.errors import UserError
+from msds_training.calibration import platt
+from msds_training.metrics import f1
+from msds_training.models.base import Defaults, Dropout, Model
+from msds_training.subwords import ID_BITS, ROLE_BITS, Subwords
+
+FOLDER = "encoder"
+DROPOUT = 0.1
+BASE_WIDTH, BASE_RATE = 768, 3e-5
+
+
+def load_tokenizer(name: str) -> Any:
+    with _loading(name) as source:
+        return transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+
+
+def load_network(name: str, kind: Any = transformers.AutoModel) -> Any:
+    with _loading(name) as source:
+        network = kind.from_pretrained(source, dtype=torch.float32, trust_remote_code=False)
+    if network.config.is_encoder_decoder:
+        raise UserError(f"{name}: this is not an encoder alone; choose one like BERT")
+    return network
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[str]:
+    """A model that we have trained can be started from, too."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        yield str(Path(name, FOLDER)) if Path(name, FOLDER, "config.json").is_file() else name
+    except Exception as error:  # transformers passes on those of several libraries
+        cause = " ".join(str(error).split())[:200]
+        raise UserError(f"{name}: this encoder cannot be loaded; name another with --encoder ({cause})") from None
+
+
+def read(network: Any, tokens: Tensor) -> Any:
+    ids = ((tokens & ID_BITS) - 1).masked_fill(tokens == 0, network.config.pad_token_id or 0)
+    return network(input_ids=ids, attention_mask=tokens != 0)
+
+
+def entity_states(states: Tensor, tokens: Tensor) -> Tensor:
+    """The states at the subject's and the object's opening marks, side by side."""
+    rows = torch.arange(len(tokens), device=tokens.device)
+    return torch.cat([states[rows, (tokens & bit).argmax(1)] for bit in ROLE_BITS.values()], dim=1)
+
+
+class Transformer(Model):
+    """What fine-tuning and pre-training share."""
+
+    scores_in_bfloat16 = True
+
+    def __init__(self, network: Any, tokenizer: Any, has_dropout: bool = False) -> None:
+        super().__init__()
+        self.network, self.tokenizer, self._has_dropout = network, tokenizer, has_dropout
+        self.width = 2 * network.config.hidden_size
+        # Narrower networks take a higher rate.
+        rate = min(BASE_RATE * (BASE_WIDTH / network.config.hidden_size) ** 2, 1e-3)
+        self.defaults = Defaults(batch_size=32, learning_rate=rate, weight_decay=0.01, warm_up=0.1, clip=1.0)
+
+    def train(self, mode: bool = True) -> "Transformer":
+        self.network.train(mode and self._has_dropout)
+        if self.network.device.type == "cpu":  # there, the fused kernel's backward pass takes as long as all the rest
+            self.network.set_attn_implementation("eager")
+        return self
+
+    def optimizer(self, rate: float) -> torch.optim.Optimizer:
+        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        groups = [
+            {"params": [each for each in trained if each.dim() > 1], "weight_decay": self.defaults.weight_decay},
+            {"params": [each for each in trained if each.dim() <= 1], "weight_decay": 0.0},
+        ]
+        return torch.optim.AdamW(groups, rate, fused=True)
+
+    def save_network(self, folder: Path) -> None:
+        self.network.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+
+
+class Encoder(Transformer):
+    def __init__(
+        self,
+        source: str,
+        classes: int,
+        entities: str,
+        pooling: str,
+        most_tokens: int,
+        masks: Sequence[str],
+        has_dropout: bool = False,
+    ) -> None:
+        super().__init__(load_network(source), load_tokenizer(source), has_dropout)
+        self.sizes = {
+            "classes": classes,
+            "entities": entities,
+            "pooling": pooling,
+            "most_tokens": most_tokens,
+            "masks": masks,
+        }
+        self._subwords = Subwords(self.tokenizer.backend_tokenizer, entities, most_tokens, masks)
+        self.output = nn.Linear(self.width // 2 if pooling == "first" else self.width, classes)
+        if pooler := getattr(self.network, "pooler", None):
+            pooler.requires_grad_(False)
+
+    @staticmethod
+    def new(classes: int, config: TrainConfig) -> "Encoder":
+        model = Encoder(
+            config.encoder,
+            classes,
+            config.entities,
+            config.pooling,
+            config.most_tokens,
+            config.masks,
+            config.encoder_dropout,
+        )
+        model.network.get_input_embeddings().requires_grad_(config.tune_embeddings)
+        return model
+
+    def encode(self, pairs: pa.RecordBatch) -> pa.ListArray:
+        return self._subwords(pairs)
+
+    def forward(self, tokens: Tensor, dropout: Dropout | None = None) -> Tensor:
+        states = read(self.network, tokens).last_hidden_state
+        pooled = states[:, 0] if self.sizes["pooling"] == "first" else entity_states(states, tokens)
+        return self.output(dropout(pooled, DROPOUT) if dropout else pooled)
+
+    def own_weights(self) -> dict[str, Tensor]:
+        return self.output.state_dict(prefix="output.")
+
+    def save_beside(self, folder: Path) -> None:
+        self.save_network(folder / FOLDER)
+
+    def calibrate(self, scores: np.ndarray, labels: np.ndarray) -> None:
+        """Put 0.5 where F1 is highest: for true probabilities, that is at half of that F1 (Lipton et al., 2014)."""
+        scale, shift = platt(scores, labels)
+        logits = scale * torch.from_numpy(scores).logit(1e-6) + shift
+        best = f1(labels, logits.sigmoid().numpy() + np.linspace(-0.3, 0.4, 71)[:, None]).max()
+        with torch.no_grad():
+            self.output.weight.mul_(scale)
+            self.output.bias.mul_(scale)[1] += shift - torch.tensor(best / 2).logit(0.05).item()

@@ -1,0 +1,108 @@
+"""CP and CIL. Workers encode their shares of a batch, and then each contrasts the whole of it."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from msds_spark.arrays import Ints
+from msds_spark.config import TrainConfig
+from msds_training.backends import Backend
+from msds_training.dataset import Batch, Dataset, like_lengths, rows_of
+from msds_training.encoding import Rows
+from msds_training.hardware import Hardware
+from msds_training.loop import Step
+from msds_training.models.base import Dropout, Model
+from msds_training.models.encoder import load_tokenizer
+from msds_training.pretraining import losses
+from msds_training.pretraining.corruption import NOT_PREDICTED, Corruption
+from msds_training.pretraining.model import BagModel, LanguageModel
+
+BAG_SIZE, BAG_DROPOUT = 3, 0.5
+CIL_CONTRAST_WEIGHT, CIL_LANGUAGE_WEIGHT = 10, 0.1
+
+
+class Contrastive:
+    def __init__(self, config: TrainConfig, data: Dataset, backend: Backend, hardware: Hardware) -> None:
+        self.config, self.data, self.backend, self.hardware = config, data, backend, hardware
+        tokenizer, rng = load_tokenizer(config.encoder), np.random.default_rng(config.seed)
+        sample = rows_of(next(data.windows(rng)))
+        self.corruption = Corruption(sample, len(tokenizer), tokenizer.all_special_ids, tokenizer.mask_token_id)
+        self.size = sum(batch.which.size for batch in self.batches(0, data.size))
+
+    def batches(self, epoch: int, size: int) -> Iterator[Batch]:
+        """`which` has a row for each pair or bag, and `size` counts those."""
+        rng = np.random.default_rng([self.config.seed, epoch])
+        for rows in map(rows_of, self.data.windows(rng)):
+            groups = self.groups(rows, rng)
+            yield from (Batch(rows, groups[at]) for at in like_lengths(rows.lengths[groups].max(1), size, rng))
+
+    def groups(self, rows: Rows, rng: np.random.Generator) -> Ints:
+        raise NotImplementedError
+
+    def assess(self, model: Model) -> dict[str, float]:
+        return {}
+
+    def _mine(self, rows: Ints, tokens: Ints) -> Tensor:
+        """This worker's share, less the padding that only others need."""
+        share = self.backend.share
+        return self.hardware.tensor(rows[share, : (tokens[share] != 0).sum(1).max(initial=0)])
+
+    def _masked_pass(self, model: LanguageModel, tokens: Ints, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+        masked, targets = self.corruption.mask(tokens, rng)
+        vectors, loss = model(self._mine(masked, tokens), self._mine(targets, tokens))
+        return vectors, loss / max(1, (targets != NOT_PREDICTED).sum())
+
+
+class Cp(Contrastive):
+    def new_model(self) -> Model:
+        return LanguageModel(self.config)
+
+    def groups(self, rows: Rows, rng: np.random.Generator) -> Ints:
+        """Each relation's sentences paired off, and at most as many unrelated ones, to be negatives."""
+        classes = [rng.permutation(np.flatnonzero(rows.labels == label)) for label in range(self.data.classes)]
+        classes[0] = classes[0][: (rows.labels > 0).sum()]
+        return np.concatenate([members[: len(members) // 2 * 2].reshape(-1, 2) for members in classes])
+
+    def loss(self, model: LanguageModel, batch: Batch, step: Step) -> Tensor:
+        rows, which = batch.rows, batch.which.ravel()
+        mine, language = self._masked_pass(model, rows.padded(which), np.random.default_rng(abs(step.seed)))
+        labels, weights = (self.hardware.tensor(column[which]) for column in (rows.labels, rows.weights))
+        with self.hardware.autocast(False):
+            contrast = losses.relation_contrast(self.backend.gather_rows(mine, len(which)), labels, weights)
+        return language + contrast / self.backend.size
+
+
+class Cil(Contrastive):
+    def new_model(self) -> Model:
+        return BagModel(self.config, self.data.classes)
+
+    def groups(self, rows: Rows, rng: np.random.Generator) -> Ints:
+        """For each triplet, three of its sentences, with repeats if it has fewer."""
+        order = np.lexsort([rng.random(len(rows.bags)), rows.bags])
+        _, first, sizes = np.unique(rows.bags[order], return_index=True, return_counts=True)
+        return order[first[:, None] + np.arange(BAG_SIZE) % sizes[:, None]]
+
+    def loss(self, model: BagModel, batch: Batch, step: Step) -> Tensor:
+        rows, rng, tensor = batch.rows, np.random.default_rng(abs(step.seed)), self.hardware.tensor
+        distinct, slots = np.unique(batch.which, return_inverse=True)
+        tokens = rows.padded(distinct)
+        _, language = self._masked_pass(model, tokens, rng)
+        both = np.concatenate([tokens, self.corruption.substitute(tokens, rng)])
+        mine = model.vectors(self._mine(both, both))
+
+        labels, weights = tensor(rows.labels[batch.which[:, 0]]), tensor(rows.weights[batch.which])
+        dropout = Dropout(torch.Generator().manual_seed(step.seed), len(labels), slice(None))
+        with self.hardware.autocast(False):
+            projected = model.projection(self.backend.gather_rows(mine, len(both)))
+            vectors, augmented = (half[tensor(slots)] for half in projected.chunk(2))
+            bags = losses.attend(vectors, model.output.weight[labels].detach())
+            classification = losses.bag_classification(model.output(dropout(bags, BAG_DROPOUT)), labels, weights)
+            contrast = losses.instance_contrast(vectors, augmented, bags, weights)
+        shared = classification + CIL_CONTRAST_WEIGHT * math.tanh(step.warmth / 2) * contrast
+        return CIL_LANGUAGE_WEIGHT * language + shared / self.backend.size
+
+
+OBJECTIVES: dict[str, type[Cp] | type[Cil]] = {"cp": Cp, "cil": Cil}

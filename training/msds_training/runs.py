@@ -1,0 +1,51 @@
+"""A folder belongs to one run, so no other overwrites it or resumes from it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msds_spark.config import TrainConfig
+from msds_spark.errors import UserError
+from msds_spark.lake.lease import lease
+from msds_training.backends import Backend
+from msds_training.dataset import Dataset
+from msds_training.sources import Source
+from msds_training.storage import write_whole
+
+RUN = "run.json"
+# A run can be resumed with these changed.
+INCIDENTAL = {"device", "checkpoint_seconds"}
+
+
+def identity(config: TrainConfig, source: Source, data: Dataset, backend: Backend) -> dict:
+    if len(set(backend.gather(data.checksum))) > 1:
+        raise UserError(f"{data.origin}: the workers read different data; each must see the same files")
+    settings = config.model_dump(exclude=INCIDENTAL) | {"epochs": config.most_epochs}
+    return {"settings": settings, "relation": source.relation, "examples": data.size, "checksum": data.checksum}
+
+
+@contextmanager
+def claimed(folder: Path, run: dict, backend: Backend) -> Iterator[None]:
+    """Rank 0 holds it."""
+    if backend.rank:
+        yield
+        return
+    with lease(str(folder)):
+        _claim(folder, run)
+        yield
+
+
+def _claim(folder: Path, run: dict) -> None:
+    if (folder / RUN).exists():
+        if _comparable(json.loads((folder / RUN).read_text())) != _comparable(run):
+            raise UserError(f"{folder}: it holds a run with other data or settings (see {RUN}); choose another --out")
+    elif any(not path.name.startswith((".", "_")) for path in folder.iterdir()):
+        raise UserError(f"{folder}: this folder is not empty; choose another --out")
+    else:
+        write_whole(folder / RUN, f"{json.dumps(run, indent=2, sort_keys=True)}\n".encode())
+
+
+def _comparable(run: dict) -> dict:
+    """A setting that a run does not record had its default."""
+    return run | {"settings": TrainConfig().model_dump() | run["settings"]}
