@@ -2,10 +2,12 @@
 
 A chemical and a disease in one sentence are a negative if BC5CDR's curators say that the one induced the other.
 They are a positive if not, and a table of known pairs says that it treats it. So the positives are distant labels.
+The negatives are sampled down to as many as the positives.
 """
 
 import argparse
 import json
+import random
 from itertools import groupby, product
 from pathlib import Path
 
@@ -44,9 +46,10 @@ def main():
     parser.add_argument("--pairs", type=Path, required=True)
     args = parser.parse_args()
     treats = {(pair.subject_id, pair.object_id) for pair in read_pairs(args.pairs, ["treats"], "treats")[0]}
-    for path in args.pubtator:
-        for row in rows(path, treats):
-            print(json.dumps(row))
+    found = [row for path in args.pubtator for row in rows(path, treats)]
+    positives, negatives = ([row for row in found if row["relation"] == name] for name in ("treats", "NA"))
+    for row in positives + random.Random(0).sample(negatives, len(positives)):
+        print(json.dumps(row))
 
 
 if __name__ == "__main__":

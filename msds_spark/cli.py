@@ -45,8 +45,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "choices": ["recipe", "all"],
         "help": "which articles to annotate (default: those the recipe reads)",
     },
-    "--recipe": {"metavar": "NAME", "help": "paper (the default) or tds"},
-    "--relation": {"metavar": "NAME", "help": "treats (the default), prevents, causes or diagnoses"},
+    "--recipe": {"metavar": "NAME", "help": "default, paper, tds, or a YAML file of rules"},
+    "--relation": {"metavar": "NAME", "help": "treats (the default), prevents, causes, diagnoses or combination"},
     "--size": {"dest": "export.size", "metavar": "N", "help": "draw a seeded sample of N examples"},
     "--ratio": {"dest": "export.ratio", "metavar": "P:N", "help": "of positives to negatives, such as 1:2"},
     "--seed": {"dest": "export.seed", "metavar": "N", "help": "of the sample (default: 0)"},
@@ -59,7 +59,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--labels": {"dest": "train.labels", "choices": ["human", "distant"], "help": "of --labeled (default: human)"},
     "--noise-correction": SWITCH | {"dest": "train.noise_correction", "help": "correct the loss for noisy labels"},
     "--vectors": {"dest": "train.vectors", "metavar": "FILE", "help": "word2vec vectors for the BiLSTM"},
-    "--epochs": {"dest": "train.epochs", "metavar": "N", "help": "at most (default: 25, or 3 for an encoder)"},
+    "--epochs": {"dest": "train.epochs", "metavar": "N", "help": "at most (default: the model's own)"},
     "--batch-size": {"dest": "train.batch_size", "metavar": "N", "help": "over all workers"},
     "--device": {"dest": "train.device", "choices": ["auto", "cpu", "cuda"], "help": "default: a GPU if there is one"},
     "--precision": {"dest": "train.precision", "choices": ["auto", "fp32", "bf16"], "help": "default: auto"},
@@ -83,7 +83,8 @@ ANNOTATING = "--annotator --metamap --scope"
 TRAINING = "--vectors --encoder --entities --share --epochs --batch-size --learning-rate --device --precision --workers"
 TRAINING_COMMANDS = ("train", "pretrain", "evaluate", "predict", "experiment")
 COMMANDS = {
-    "demo": ("run the bundled sample, from files to examples", SPARK),
+    "demo": ("run the bundled sample, from files to a model and a report", SPARK),
+    "fetch": ("download NLM's public files", ""),
     "run": (
         "load, annotate and extract in one Spark application",
         f"{' '.join(f'--{kind}' for kind in KINDS)} {SLICE} {ANNOTATING} {LOADING} {SPARK}",
@@ -92,7 +93,7 @@ COMMANDS = {
     "annotate": ("split articles and notes into sentences, and find their concepts", f"{ANNOTATING} {SLICE} {SPARK}"),
     "extract": ("label pairs of concepts by a recipe", f"{SLICE} {SPARK}"),
     "align": ("find a labelled set's pairs in raw text", f"--match --text --cap --share {SPARK}"),
-    "export": ("write examples to a file", f"{SLICE} --clinical --size --ratio --seed"),
+    "export": ("write examples or predictions to a file", f"{SLICE} --clinical --size --ratio --seed"),
     "train": (
         "train a model",
         f"--model {SLICE} --clinical --size --ratio --labels --noise-correction {TRAINING}",
@@ -102,8 +103,13 @@ COMMANDS = {
         f"--encoder {SLICE} --clinical --size --ratio --device --precision --workers",
     ),
     "evaluate": ("score a model on a labelled set's test split", "--json --device --precision"),
-    "predict": ("score pairs with a model", "--device"),
-    "experiment": ("reproduce a table or figure of a paper", f"--pool --models --seeds --clinical --recipe {TRAINING}"),
+    "predict": (
+        "find relations with a model: in given pairs, a text, or a whole lake",
+        f"--json --device --precision {SPARK}",
+    ),
+    "query": ("run a ready query", SPARK),
+    "report": ("write an HTML page about a lake", ""),
+    "experiment": ("reproduce a table or figure of a paper", f"--pool --models --seeds --clinical {SLICE} {TRAINING}"),
     "status": ("show what a lake holds", ""),
 }
 
@@ -126,7 +132,22 @@ def build_parser() -> argparse.ArgumentParser:
     load("--format", choices=["crowdtruth", "i2b2", "chemprot", "opennre"], help="of a labelled set")
     align("--labeled", metavar="NAME", type=_plain_word, required=True, help="the set whose training split to use")
     align("--seed", dest="align.seed", metavar="N", help="of the choice under the cap (default: 0)")
-    export("--format", choices=["parquet", "opennre", "csv"], required=True)
+    export("--format", choices=["parquet", "opennre", "csv", "predication"], required=True)
+    export("--model", metavar="NAME", help="whose predictions to write as SemMedDB's PREDICATION table")
+    fetch, query, report = (commands.choices[name].add_argument for name in ("fetch", "query", "report"))
+    fetch("kind", choices=["mesh", "semnet", "pubmed"])
+    fetch("--to", metavar="DIR", required=True)
+    fetch("--part", dest="fetch.part", choices=["all", "baseline", "updates"], help="of PubMed (default: all)")
+    fetch("--files", dest="fetch.files", metavar="A-B", help="only PubMed's files with these numbers")
+    fetch("--year", dest="fetch.year", metavar="YYYY", help="of MeSH (default: the current one)")
+    fetch("--supplementary", dest="fetch.supplementary", action="store_true", help="MeSH's supplementary concepts too")
+    fetch("--mirror", dest="fetch.mirror", metavar="URL", help="a server with NLM's paths, in place of NLM's")
+    query("query", choices=["what-treats", "what-it-does", "novel-facts", "labelled-treatments"])
+    query("name", nargs="?", metavar="NAME", help="any name of a disease or a drug")
+    query("--limit", type=int, default=10, metavar="N", help="default: 10")
+    report("--out", metavar="FILE", default="report.html", help="default: report.html")
+    report("--models", **PATHS, help="by default, this lake's models that are in it, beside it or in this folder")
+    report("--clinical", action="store_true", help="quote clinical text too")
     export("--out", metavar="PATH", required=True)
     train, pretrain, evaluate, predict, experiment = (commands.choices[name].add_argument for name in TRAINING_COMMANDS)
     for add in train, pretrain:
@@ -143,13 +164,20 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate("--labeled", metavar="NAME", required=True)
     evaluate("--split", choices=["train", "dev", "test"], help="default: test")
     predict("model", metavar="MODEL")
-    predict("--input", metavar="FILE", required=True, help="OpenNRE's JSON lines")
-    predict("--out", metavar="FILE", required=True, help="the same lines, each with a score")
+    predict("--input", metavar="FILE", help="OpenNRE's JSON lines")
+    predict("--out", metavar="FILE", help="the same lines, each with a score")
+    predict("--text", help="a sentence or an abstract; the vocabulary is --lake's, or else that of the model's lake")
+    predict("--like", metavar="RELATION", help="score the pairs whose types suit this relation, not the model's")
     experiment(
         "name", choices=["msds-table2", "msds-table3", "msds-figure2", "msds-table4", "wan-table3", "ablation", "curve"]
     )
     experiment("--out", metavar="DIR", default="experiments", help="default: experiments")
-    experiment("--labeled", dest="experiment.labeled", metavar="NAME", help="default: crowdtruth")
+    experiment(
+        "--labeled",
+        dest="experiment.labeled",
+        metavar="NAME",
+        help="default: crowdtruth; `ablation` and `curve` take A,B",
+    )
     return parser
 
 
@@ -159,9 +187,15 @@ def _plain_word(name: str) -> str:
     return name
 
 
+def can_train() -> bool:
+    return all(map(find_spec, ("torch", "safetensors", "tensorboardX", "matplotlib", "transformers")))
+
+
 def _training_commands() -> ModuleType:
-    if not all(map(find_spec, ("torch", "safetensors", "tensorboardX", "matplotlib", "transformers"))):
-        raise UserError("this command needs the training extra: pip install '.[train]'")
+    if not can_train():
+        raise UserError(
+            "this command needs the training extra: pip install 'msds-spark[train]', or '.[train]' in a checkout"
+        )
     return import_module("msds_training.commands")
 
 

@@ -1,7 +1,6 @@
 """What each command does. Each takes the config files and the other options that were typed."""
 
-import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
     from msds_spark.stages.job import Job
 
 Options = dict[str, Any]
-SAMPLE = Path(__file__).with_name("sample")
 NO_FILES: Options = {kind: [] for kind in KINDS}
 
 
@@ -26,7 +24,11 @@ def run(files: list[str], options: Options) -> None:
     config = load_config(files, options)
     if not any(getattr(config, kind) for kind in KINDS):
         raise UserError("name the files to load: --medline, --mesh, --semnet and, if you have them, --pairs")
-    with _job(config) as job:
+    _run(config)
+
+
+def _run(config: Config) -> None:
+    with running(config) as job:
         from msds_spark.stages.pipeline import run
 
         run(job)
@@ -37,7 +39,7 @@ def load(files: list[str], options: Options) -> None:
     if (kind == "labeled") != bool(name and file_format):
         raise UserError("`msds load labeled` needs --name and --format, and no other kind takes them")
     config = load_config(files, options | NO_FILES | ({} if kind == "labeled" else {kind: paths}))
-    with _job(config, needs_spark=kind in ("medline", "notes", "semmeddb")) as job:
+    with running(config, needs_spark=kind in ("medline", "notes", "semmeddb")) as job:
         from msds_spark.stages.load_labeled import load_labeled
         from msds_spark.stages.pipeline import load
 
@@ -47,14 +49,14 @@ def load(files: list[str], options: Options) -> None:
 
 
 def annotate(files: list[str], options: Options) -> None:
-    with _job(_for_existing_lake(files, options)) as job:
+    with running(_for_existing_lake(files, options)) as job:
         from msds_spark.stages.pipeline import annotate_and_sweep
 
         annotate_and_sweep(job)
 
 
 def extract(files: list[str], options: Options) -> None:
-    with _job(_for_existing_lake(files, options)) as job:
+    with running(_for_existing_lake(files, options)) as job:
         from msds_spark.stages.pipeline import catch_up_and_extract
 
         catch_up_and_extract(job)
@@ -62,48 +64,54 @@ def extract(files: list[str], options: Options) -> None:
 
 def align(files: list[str], options: Options) -> None:
     name = options.pop("labeled")
-    with _job(_for_existing_lake(files, options)) as job:
+    with running(_for_existing_lake(files, options)) as job:
         from msds_spark.stages.align import align
 
         align(job, name)
 
 
 def demo(files: list[str], options: Options) -> None:
-    from msds_spark.lake.folder import STAMP_FILE, Folder
-    from msds_spark.lake.reader import LakeReader
-    from msds_spark.lake.tables import ARTICLES, CONCEPTS
-    from msds_spark.stages.export import sample
+    from msds_spark.demo import demo
 
-    names = {"medline": "citations.nbib", "mesh": "mesh.bin", "semnet": "semnet", "pairs": "pairs.csv"}
-    inputs = {kind: str(SAMPLE / name) for kind, name in names.items()}
-    options = {"lake": "demo-lake", "export.size": 6, "export.ratio": "1:1"} | options | NO_FILES | inputs
-    config = load_config([], options)
-    # Invented articles must never get into a lake of real ones.
-    if Folder.at(config.lake).holds(STAMP_FILE):
-        lake = LakeReader(config.lake)
-        held = {
-            file
-            for table in (ARTICLES, CONCEPTS)
-            for file in lake.dataset(table).to_table(["file"])["file"].unique().to_pylist()
-        }
-        if held - set(names.values()):
-            raise UserError(f"{config.lake}: this lake is not the demo's; name a new folder with --lake")
-    run(files, options)
-    print("\nSome of the examples (the sample's articles are invented):")
-    for row in sample(LakeReader(config.lake).examples(None, "treats"), config.export).to_pylist():
-        text = row["sentence"]
-        for role, marks in sorted({"subject": "[]", "object": "{}"}.items(), key=lambda item: -row[f"{item[0]}_start"]):
-            start, end = row[f"{role}_start"], row[f"{role}_end"]
-            text = f"{text[:start]}{marks[0]}{text[start:end]}{marks[1]}{text[end:]}"
-        print(f"  {row['label']}  {text}")
-    print(f"\nNext: msds status --lake {shlex.quote(config.lake)}")
+    demo(load_config(files, {"lake": "demo-lake"} | options | NO_FILES), _run)
+
+
+def fetch(files: list[str], options: Options) -> None:
+    from msds_spark.fetch import fetch
+
+    kind, folder = options.pop("kind"), options.pop("to")
+    print(f"{fetch(kind, Path(folder), load_config(files, options).fetch):,} files downloaded to {folder}")
 
 
 def export(files: list[str], options: Options) -> None:
     from msds_spark.stages.export import export
+    from msds_spark.stages.export_predications import export_predications
 
-    file_format, out = options.pop("format"), Path(options.pop("out"))
-    print(f"{export(load_config(files, options), file_format, out):,} examples written to {out}")
+    file_format, model, out = options.pop("format"), options.pop("model", None), Path(options.pop("out"))
+    config = load_config(files, options)
+    if file_format == "predication":
+        print(f"{export_predications(config, model, out):,} predications written to {out}")
+    else:
+        print(f"{export(config, file_format, out):,} examples written to {out}")
+
+
+def query(files: list[str], options: Options) -> None:
+    from msds_spark.api import Msds
+    from msds_spark.spark.session import start_spark
+
+    name, concept, limit = options.pop("query"), options.pop("name", None), options.pop("limit")
+    config = _for_existing_lake(files, options)
+    rows = Msds(config.lake, start_spark(config.spark)).query(name, concept).take(limit)
+    blocks = ("".join(f"{column:>12}  {value}\n" for column, value in row.asDict().items()) for row in rows)
+    print("\n".join(blocks) or "No rows.\n", end="")
+
+
+def report(files: list[str], options: Options) -> None:
+    from msds_spark.report.page import write_report
+
+    models, out = options.pop("models", []), Path(options.pop("out"))
+    write_report(load_config(files, options), models, out)
+    print(f"The report is {out}")
 
 
 def status(files: list[str], options: Options) -> None:
@@ -121,15 +129,14 @@ def _for_existing_lake(files: list[str], options: Options) -> Config:
 
 
 @contextmanager
-def _job(config: Config, needs_spark: bool = True) -> Iterator["Job"]:
+def running(config: Config, needs_spark: bool = True, extras: Sequence[str] = ()) -> Iterator["Job"]:
     """Java starts in the background, while the stages are imported and the small files are loaded."""
     check_paths(path for kind in KINDS for path in getattr(config, kind))
     from msds_spark.spark.session import start_spark
 
+    start = partial(start_spark, config.spark, with_delta=False, extras=extras)
     with ThreadPoolExecutor(1) as background:
-        session = (
-            background.submit(start_spark, config.spark).result if needs_spark else partial(start_spark, config.spark)
-        )
+        session = background.submit(start).result if needs_spark else start
         from msds_spark.stages.job import open_job
 
         with open_job(config, session) as job:

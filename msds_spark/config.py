@@ -126,7 +126,7 @@ class TrainConfig(Section):
     encoder_dropout: bool = Field(default=False, description="Use the encoder's own dropout, which is slow on a CPU.")
     tune_embeddings: bool = Field(default=False, description="Train the encoder's word vectors too.")
     epochs: PositiveInt | None = Field(
-        default=None, description="The most passes over the data: 25, or 3 for an encoder."
+        default=None, description="At most: 8 for logistic, 25 for bilstm, 3 for encoder."
     )
     patience: PositiveInt = Field(default=3, description="Stop after this many without a better development score.")
     batch_size: PositiveInt | None = Field(default=None, description="Over all workers; by default, the model's own.")
@@ -140,7 +140,7 @@ class TrainConfig(Section):
 
     @property
     def most_epochs(self) -> int:
-        return self.epochs or (3 if self.model == "encoder" else 25)
+        return self.epochs or {"logistic": 8, "bilstm": 25, "encoder": 3}[self.model]
 
 
 class PretrainConfig(Section):
@@ -164,11 +164,24 @@ class PoolConfig(Section):
 
 
 class ExperimentConfig(Section):
-    labeled: Word = Field(default="crowdtruth", description="The labelled set to score on.")
+    labeled: str = Field(default="crowdtruth", pattern=r"^\w[\w.,-]*$", description="The labelled set to score on.")
     seeds: PositiveInt = Field(default=3, description="Runs for each row, where there is no pool.")
     pool: PositiveInt = Field(default=20, description="Models for each row. An ensemble is half of them.")
     models: list[Literal["logistic", "bilstm", "bilstm-nll"]] = Field(
         default=[], description="By default, the paper's."
+    )
+
+
+class FetchConfig(Section):
+    part: Literal["all", "baseline", "updates"] = Field(default="all", description="Of PubMed.")
+    files: str | None = Field(
+        default=None, pattern=r"^\d+(-\d+)?$", description="Only PubMed's files with these numbers, as `1-10`."
+    )
+    year: PositiveInt | None = Field(default=None, description="Of MeSH; by default, the current one.")
+    supplementary: bool = Field(default=False, description="Get MeSH's supplementary concepts too.")
+    mirror: str | None = Field(default=None, description="A server with NLM's paths, in place of NLM's.")
+    pause: PositiveFloat = Field(
+        default=2, description="Seconds before a second try. Each later wait is twice as long."
     )
 
 
@@ -207,6 +220,7 @@ class Config(Section):
     umls_filter: UmlsFilter = UmlsFilter()
     metamap: MetaMapConfig = MetaMapConfig()
     align: AlignConfig = AlignConfig()
+    fetch: FetchConfig = FetchConfig()
     export: ExportConfig = ExportConfig()
     train: TrainConfig = TrainConfig()
     pretrain: PretrainConfig = PretrainConfig()
@@ -233,7 +247,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
         try:
             # BaseLoader leaves all values as text for pydantic, where YAML would read the ratio 1:2 as 62.
             layer = yaml.load(text, yaml.BaseLoader) or {}
-        except yaml.YAMLError as error:
+        except (yaml.YAMLError, RecursionError) as error:
             raise UserError(f"{path}: malformed YAML: {' '.join(str(error).split())}") from None
     if not isinstance(layer, dict):
         raise UserError(f"{path}: this is not a config file: it should hold 'key: value' lines")

@@ -18,5 +18,7 @@ def summary_lines(runs: Iterable["Run"]) -> Iterator[str]:
             share = f", {joined / count:.1%} in the vocabulary" if count and joined is not None else ""
             if not name.endswith(IN_VOCABULARY):
                 yield f"  {count:>13,}  {name.replace('_', ' ')}{share}"
+        if waiting := run.counts.get("documents_not_annotated"):
+            yield f"  to include those {waiting:,}, run `msds annotate --scope all`, and then this again"
         if rejected := run.counts.get("rejected"):
             yield f"  {rejected:,} could not be used; the table `rejects` says where and why"

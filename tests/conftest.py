@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from msds_spark.commands import SAMPLE
 from msds_spark.config import load_config
+from msds_spark.demo import SAMPLE
 from msds_spark.lake.reader import LakeReader
 from msds_spark.spark.session import start_spark
 from msds_spark.stages import pipeline

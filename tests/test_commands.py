@@ -7,7 +7,7 @@ from pathlib import Path
 
 from invented import write
 
-from msds_spark.commands import SAMPLE
+from msds_spark.demo import SAMPLE
 
 ROOT = Path(__file__).parents[1]
 MSDS = Path(sys.executable).with_name("msds")

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from invented import write
 
-from msds_spark.commands import SAMPLE
+from msds_spark.demo import SAMPLE
 from msds_spark.errors import UserError
 from msds_spark.lake.tables import CONCEPTS, TERMS
 from msds_spark.sources.files import find_files

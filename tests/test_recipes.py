@@ -6,7 +6,7 @@ import pytest
 from conftest import SAMPLE_KNOWLEDGE
 from invented import THERAPY, article, article_set, deletion, write
 
-from msds_spark.commands import SAMPLE
+from msds_spark.demo import SAMPLE
 from msds_spark.errors import UserError
 from msds_spark.lake.tables import ARTICLES, CONCEPTS, EXAMPLES, SENTENCES, TERMS
 

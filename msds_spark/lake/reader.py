@@ -11,9 +11,10 @@ from deltalake.exceptions import TableNotFoundError
 from msds_spark.arrays import hashes, is_drawn
 from msds_spark.config import recipe_name
 from msds_spark.errors import UserError
+from msds_spark.lake.corpora import Corpus
 from msds_spark.lake.folder import Folder
 from msds_spark.lake.pieces import Piece
-from msds_spark.lake.tables import ALIASES, CONCEPTS, EXAMPLES, LABELED, SEMNET, Table
+from msds_spark.lake.tables import ALIASES, CONCEPTS, EXAMPLES, LABELED, REJECTS, SEMNET, Table
 from msds_spark.storage import delta_options
 from msds_spark.supervise.held_out import HeldOut
 from msds_spark.supervise.knowledge import Knowledge
@@ -100,9 +101,19 @@ class LakeReader:
             self.read(CONCEPTS, vocabulary=self.vocabulary()), self.read(ALIASES), self.valid_types(relations)
         )
 
+    def relations(self) -> list[str]:
+        """Of the Semantic Network."""
+        return list(self.dataset(SEMNET).to_table(["relation"])["relation"].unique().to_pylist())
+
+    def unannotatable(self, corpus: Corpus) -> int:
+        """How many of its documents an annotator has rejected."""
+        rejected = self.read(REJECTS)["doc_id"].drop_null().unique()
+        return int(self.dataset(corpus.documents).count_rows(ds.field("doc_id").isin(rejected))) if len(rejected) else 0
+
     def valid_types(self, relations: Iterable[str]) -> list[tuple[str, str]]:
         self.require(SEMNET, "Semantic Network", "load semnet DIR")
-        wanted = list(relations)
+        if not (wanted := list(relations)):
+            return []
         if not (links := self.dataset(SEMNET).to_table(filter=ds.field("relation").isin(wanted)).to_pylist()):
             raise UserError(f"{self.root}: its Semantic Network has no types for {', '.join(wanted)}")
         return [(link["subject_type"], link["object_type"]) for link in links]
@@ -149,12 +160,12 @@ class LakeReader:
         return pa.concat_tables(rows.to_table(["doc_id", "sentence"], ds.field("split") != "train") for rows in tables)
 
 
-def stream(rows: ds.Dataset, columns: list[str]) -> Iterator[pa.RecordBatch]:
+def stream(rows: ds.Dataset, columns: list[str], size: int = 8192) -> Iterator[pa.RecordBatch]:
     """In order, holding little in memory: by default Arrow reads far ahead of a slow consumer."""
     options = ds.ParquetFragmentScanOptions(pre_buffer=False, use_buffered_stream=True)
     scanner = rows.scanner(
         columns,
-        batch_size=8192,
+        batch_size=size,
         batch_readahead=0,
         fragment_readahead=0,
         use_threads=False,

@@ -13,6 +13,8 @@ TEXTS, COUNTS = pa.list_(TEXT), pa.map_(TEXT, LONG)
 QUALIFIER = pa.struct([("qualifier_id", TEXT), ("name", TEXT), ("major", FLAG)])
 HEADING = pa.struct([("descriptor_id", TEXT), ("name", TEXT), ("major", FLAG), ("qualifiers", pa.list_(QUALIFIER))])
 MENTION = pa.struct([("start", INT), ("end", INT), ("concept_id", TEXT), ("preferred", FLAG)])
+STATED = 0.5
+"""From this score up, a model says that a sentence states its relation."""
 UNREPEATING = ("title", "abstract", "text", "example_id", "digest")
 
 

@@ -30,6 +30,17 @@ class Deletion(NamedTuple):
     version: int
 
 
+class Omission(NamedTuple):
+    """A record that was passed over unread."""
+
+    doc_id: str
+    version: int
+    revised: str | None
+
+
+Record = Citation | Deletion | Omission
+
+
 def one_line(text: str) -> str:
     return (WHITE_SPACE.sub(" ", text) if "\n" in text or "  " in text else text).strip()
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import BinaryIO, TextIO, cast
+from typing import Any, BinaryIO, TextIO, cast
 
 from isal import igzip
 from isal.igzip_lib import IsalError
@@ -17,6 +17,7 @@ from isal.igzip_lib import IsalError
 from msds_spark.errors import UserError
 
 BLOCK_BYTES = 16 << 20
+LARGEST_RECORD = 64 << 20
 GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -96,10 +97,34 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
         raise UserError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 
+def too_large(path: Path, what: str) -> UserError:
+    return UserError(f"{path}: it has a {what} of over {LARGEST_RECORD >> 20} MB, which is the limit")
+
+
+class _ShortLines(io.RawIOBase):
+    """Python reads a line whole, however long it is."""
+
+    def __init__(self, stream: BinaryIO, path: Path) -> None:
+        self._stream, self._path, self._unbroken = stream, path, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        block = self._stream.read(len(buffer))
+        self._unbroken = 0 if b"\n" in block or b"\r" in block else self._unbroken + len(block)
+        if self._unbroken > LARGEST_RECORD:
+            raise too_large(self._path, "line")
+        buffer[: len(block)] = block
+        return len(block)
+
+
 @contextmanager
 def open_text(path: Path, errors: str = "strict") -> Iterator[TextIO]:
     with open_bytes(path) as stream:
-        yield io.TextIOWrapper(stream, encoding="utf-8-sig", errors=errors)
+        yield io.TextIOWrapper(
+            io.BufferedReader(_ShortLines(stream, path), 1 << 16), encoding="utf-8-sig", errors=errors
+        )
 
 
 @contextmanager
@@ -131,6 +156,8 @@ def line_blocks(parts: Iterable[Path]) -> Iterator[tuple[Path, bytes]]:
                 if end:
                     yield path, (rest + lines + end).removeprefix(BOM_UTF8)
                 rest = tail if end else rest + tail
+                if len(rest) > LARGEST_RECORD:
+                    raise too_large(path, "line")
     if rest:
         yield path, rest.removeprefix(BOM_UTF8)
 

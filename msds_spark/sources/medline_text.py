@@ -7,10 +7,11 @@ from pathlib import Path
 
 from msds_spark.errors import UserError
 from msds_spark.sources.citation import Citation, choose_abstract, clean_title, one_line, year_in
-from msds_spark.sources.files import open_text
+from msds_spark.sources.files import LARGEST_RECORD, open_text, too_large
 from msds_spark.sources.headings import markup
 
 FIELD = re.compile(r"(?=[A-Z0-9 ]{4}-)([A-Z][A-Z0-9]+) *-(?: |$)")
+BYTES_TO_HOLD_A_LINE = 100
 Fields = list[tuple[str, list[str]]]
 
 
@@ -21,7 +22,7 @@ def read_medline_text(path: Path) -> Iterator[Citation]:
 def _records(path: Path) -> Iterator[Fields]:
     record: Fields = []
     after_blank = False
-    line = "\n"
+    line, size = "\n", 0
     with open_text(path) as lines:
         for number, line in enumerate(lines, start=1):
             text = line.lstrip("\ufeff").rstrip()  # files joined with `cat` keep their byte-order marks
@@ -31,13 +32,15 @@ def _records(path: Path) -> Iterator[Fields]:
             if field := FIELD.match(text):
                 if _opens_record(field[1], record, after_blank):
                     yield record
-                    record = []
+                    record, size = [], 0
                 record.append((field[1], [text[field.end() :]]))
             elif record and text[0].isspace():
                 record[-1][1].append(text.lstrip())
             else:
                 raise UserError(f"{path}: malformed MEDLINE text: line {number} is not a field")
             after_blank = False
+            if (size := size + len(line) + BYTES_TO_HOLD_A_LINE) > LARGEST_RECORD:
+                raise too_large(path, "record")
     # The format has no end mark. But PubMed closes each record with its source or its dates.
     if not line.endswith("\n") and not any(tag in ("SO", "EDAT") for tag, _ in record):
         raise UserError(f"{path}: the file is truncated: it stops in the middle of line {number}")

@@ -1,14 +1,15 @@
 """Streaming the records of NLM's XML files."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 from lxml import etree
 
 from msds_spark.errors import UserError
-from msds_spark.sources.files import open_bytes
+from msds_spark.sources.files import LARGEST_RECORD, open_bytes, too_large
 
 Element: TypeAlias = etree._Element
 
@@ -22,15 +23,22 @@ class LastResponseCutShort(UserError):
     """A file of several appended documents stops inside the last: the loop that wrote it was interrupted."""
 
 
-def read_records(path: Path, sets: Collection[str], records: Collection[str], kind: str) -> Iterator[Element]:
+def read_records(
+    path: Path,
+    sets: Collection[str],
+    records: Collection[str],
+    kind: str,
+    blocks: Callable[[BinaryIO], Iterator[bytes]] | None = None,
+) -> Iterator[Element]:
     """Yield the children of each root in `sets`, and each root in `records`.
 
     The file is parsed as the content of a wrapper element, with its prologs cut out. So it may be several
-    documents appended together, and there is no DTD to fetch and no entity to expand.
+    documents appended together, and there is no DTD to fetch and no entity to expand. `blocks` may
+    change the bytes on their way to the parser.
     """
     # An event for each element would add half to the time, so the only event is a marker that leads to the tree.
     parser = etree.XMLPullParser(events=("pi",), resolve_entities=False, no_network=True, collect_ids=False)
-    finished_documents = 0
+    finished_documents = waiting_bytes = 0
 
     def take(wrapper: Element, at_end: bool) -> Iterator[Element]:
         nonlocal finished_documents
@@ -49,11 +57,17 @@ def read_records(path: Path, sets: Collection[str], records: Collection[str], ki
 
     with open_bytes(path) as stream:
         try:
-            for chunk in _wrapped_chunks(stream, path):
+            for chunk in _wrapped_chunks(
+                blocks(stream) if blocks else iter(partial(stream.read, CHUNK_BYTES), b""), path
+            ):
+                if (waiting_bytes := waiting_bytes + len(chunk)) > LARGEST_RECORD:
+                    raise too_large(path, "record")
                 parser.feed(chunk)
                 for _, instruction in parser.read_events():
                     wrapper = instruction.getroottree().getroot()
-                yield from take(wrapper, at_end=False)
+                for record in take(wrapper, at_end=False):
+                    waiting_bytes = 0
+                    yield record
         except etree.XMLSyntaxError as error:
             raise UserError(f"{path}: malformed XML: {' '.join(error.msg.split())}") from None
     try:
@@ -67,18 +81,18 @@ def read_records(path: Path, sets: Collection[str], records: Collection[str], ki
         raise UserError(f"{path}: the XML is truncated: it has no elements")
 
 
-def _wrapped_chunks(stream: BinaryIO, path: Path) -> Iterator[bytes]:
+def _wrapped_chunks(blocks: Iterator[bytes], path: Path) -> Iterator[bytes]:
     def blank(prolog: re.Match[bytes]) -> bytes:
         if b"[" in prolog[0]:
             raise UserError(f"{path}: its DOCTYPE declares entities or rules of its own, which are never read")
         return b"\n" * prolog[0].count(b"\n")  # line numbers in errors stay true
 
-    rest = stream.read(LONGEST_PROLOG)
+    rest = next(blocks, b"")
     start = DECLARATION.match(rest)
     assert start
     yield (start[1] or b"") + b"<file><?start?>"  # the first declaration stays, since it names the encoding
     rest = rest[start.end() :]
-    while block := stream.read(CHUNK_BYTES):
+    for block in blocks:
         chunk = rest + block
         cut = chunk.rfind(b"<", -LONGEST_PROLOG)  # so that no prolog is cut in two
         chunk, rest = (chunk[:cut], chunk[cut:]) if cut >= 0 else (chunk, b"")

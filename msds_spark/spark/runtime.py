@@ -37,6 +37,12 @@ def spark_submit() -> Path:
     return Path(os.environ.get("SPARK_HOME") or Path(pyspark.origin).parent, "bin", "spark-submit")
 
 
+def cache_folder(name: str) -> Path:
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "msds-spark", name)
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 def delta_jars(given: list[str]) -> list[Path]:
     """The JARs that the user names, or else ones that Spark's own resolver downloads once."""
     if given := given or list(filter(None, [os.environ.get("MSDS_DELTA_JARS")])):
@@ -44,9 +50,7 @@ def delta_jars(given: list[str]) -> list[Path]:
         if not any("delta-spark" in jar.name for jar in jars):
             raise UserError(f"{given[0]}: there is no delta-spark JAR here; it needs those of {_coordinate()}")
         return jars
-    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    cache = caches / "msds-spark" / _coordinate().replace(":", "_")
-    cache.mkdir(parents=True, exist_ok=True)
+    cache = cache_folder(_coordinate().replace(":", "_"))
     with FileLock(cache / "lock"):
         if not (cache / "complete").exists():
             _download(cache)

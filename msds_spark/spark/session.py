@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Sequence
 
 from py4j.protocol import Py4JJavaError
 from pyspark import SparkConf, SparkContext
@@ -12,17 +13,19 @@ from pyspark.sql import SparkSession
 from msds_spark.config import SparkConfig
 from msds_spark.errors import UserError
 from msds_spark.spark.runtime import check_java
-from msds_spark.spark.settings import SQL_SETTINGS, spark_settings
+from msds_spark.spark.settings import SETTINGS, spark_settings
+from msds_spark.storage import S3_VARIABLES
 
 
-def start_spark(config: SparkConfig) -> SparkSession:
+def start_spark(config: SparkConfig, with_delta: bool = True, extras: Sequence[str] = ()) -> SparkSession:
+    """The stages read and commit through Arrow and deltalake, so only queries need Delta Lake's JARs."""
     builder = SparkSession.builder.appName("msds")
     if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started Java, and chosen the master
-        return builder.config(map=dict(SQL_SETTINGS | config.conf)).getOrCreate()
+        return _with_credentials(builder.config(map=dict(SETTINGS | config.conf)).getOrCreate())
     if SparkSession.getActiveSession():
         return builder.getOrCreate()
     check_java()
-    settings = spark_settings(config)
+    settings = spark_settings(config, with_delta, extras)
     if python := settings.get("spark.pyspark.python"):
         os.environ["PYSPARK_PYTHON"] = python
     conf = SparkConf(loadDefaults=False).setAll([("spark.app.name", "msds"), *settings.items()])
@@ -34,4 +37,10 @@ def start_spark(config: SparkConfig) -> SparkSession:
             raise UserError(f"Spark did not start. Java said:\n{noise.read().strip()}") from None
         except Py4JJavaError as error:
             raise UserError(f"Spark did not start: {str(error).splitlines()[1].lstrip(': ')}") from None
-    return builder.getOrCreate()
+    return _with_credentials(builder.getOrCreate())
+
+
+def _with_credentials(spark: SparkSession) -> SparkSession:
+    """They go to the Python workers with each task, and so are not in Spark's settings or on any command line."""
+    spark.sparkContext.environment |= {name: os.environ[name] for name in S3_VARIABLES if name in os.environ}
+    return spark

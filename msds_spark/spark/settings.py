@@ -2,18 +2,21 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from msds_spark.config import SparkConfig
+from msds_spark.spark.environment import shipping_settings
 from msds_spark.spark.runtime import delta_jars
 
-SQL_SETTINGS = {
+DELTA_SETTINGS = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     "spark.databricks.delta.snapshotPartitions": "1",
-    # A task writes to a few partitions at most, so it keeps them all open in place of sorting its rows.
-    "spark.sql.optimizer.plannedWrite.enabled": "false",
-    "spark.sql.maxConcurrentOutputFileWriters": "16",
+}
+SETTINGS = {
+    # The driver compares tables by some 20 bytes a document, which for all of PubMed nears the default of 1 GB.
+    "spark.driver.maxResultSize": "4g",
     "spark.sql.autoBroadcastJoinThreshold": "32m",
     # Parsing XML allocates and frees small blocks by the million. A larger cache of them saves a fifth of the time.
     "spark.executorEnv.GLIBC_TUNABLES": "glibc.malloc.tcache_count=4000:glibc.malloc.trim_threshold=134217728"
@@ -28,14 +31,20 @@ LOCAL_JAVA_OPTIONS = (
 )
 
 
-def spark_settings(config: SparkConfig) -> dict[str, str]:
-    jars = [str(jar) for jar in delta_jars(config.delta_jars)]
+def spark_settings(config: SparkConfig, with_delta: bool, extras: Sequence[str] = ()) -> dict[str, str]:
+    """`extras` are those of this package that the executors need."""
+    jars = [str(jar) for jar in delta_jars(config.delta_jars)] if with_delta else []
     quiet = f'"-Dlog4j2.configurationFile={Path(__file__).with_name("log4j2.properties").as_uri()}"'
-    settings = SQL_SETTINGS | {"spark.master": config.master, "spark.driver.defaultJavaOptions": quiet}
+    settings = SETTINGS | (DELTA_SETTINGS if with_delta else {})
+    settings |= {"spark.master": config.master, "spark.driver.defaultJavaOptions": quiet}
     if config.master.startswith("local"):
         settings |= _local_settings(jars)
     else:
-        settings["spark.jars"] = ",".join(jars)
+        has_own_python = "PYSPARK_PYTHON" in os.environ or "spark.pyspark.python" in config.conf
+        settings |= shipping_settings(extras, config.ship_environment and not has_own_python)
+        settings |= {"spark.pyspark.driver.python": sys.executable, **({"spark.jars": ",".join(jars)} if jars else {})}
+        if theirs := config.conf.get("spark.archives"):
+            config = config.changed(conf=config.conf | {"spark.archives": f"{settings['spark.archives']},{theirs}"})
     if config.partitions:
         settings["spark.sql.shuffle.partitions"] = str(config.partitions)
     return settings | config.conf

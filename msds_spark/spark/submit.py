@@ -1,20 +1,18 @@
-"""What spark-submit.sh runs: spark-submit, with this package, Delta's JARs and the config's settings."""
+"""What spark-submit.sh runs: spark-submit, with this package, its libraries and the config's settings."""
 
 import argparse
 import os
 import subprocess
 import sys
-import tempfile
-import zipfile
 from pathlib import Path
 
+from msds_spark.cli import TRAINING_COMMANDS
 from msds_spark.config import load_config
 from msds_spark.errors import UserError
 from msds_spark.spark.runtime import check_java, spark_submit
 from msds_spark.spark.settings import spark_settings
 
 CHECKOUT = Path(__file__).parents[2]
-PACKAGES = CHECKOUT / "msds_spark", CHECKOUT / "training" / "msds_training"
 JOBS = {job.stem: job for job in sorted((CHECKOUT / "jobs").glob("*.py"))}
 USAGE = f"usage: spark-submit.sh [SPARK-SUBMIT OPTIONS] {'|'.join(JOBS)} [THE JOB'S OPTIONS]"
 
@@ -27,23 +25,17 @@ def submit(arguments: list[str]) -> int:
     peek = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     peek.add_argument("-c", "--config", action="append", default=[])
     peek.add_argument("--master", dest="spark.master", default=argparse.SUPPRESS)
-    peek.add_argument("--delta-jars", dest="spark.delta_jars", default=argparse.SUPPRESS)
     before = vars(peek.parse_known_args([word for word in arguments[:at] if word != "-c"])[0])
     overrides = before | vars(peek.parse_known_args(arguments[at + 1 :])[0])
     config = load_config(overrides.pop("config"), overrides).spark
 
     check_java()
-    settings = [word for key, value in spark_settings(config).items() for word in ("--conf", f"{key}={value}")]
-    with tempfile.TemporaryDirectory() as folder:
-        code = Path(folder, "msds_spark.zip")
-        with zipfile.ZipFile(code, "w") as archive:
-            for package in PACKAGES:
-                for module in package.rglob("*.py"):
-                    archive.write(module, module.relative_to(package.parent))
-        shipped = [] if config.master.startswith("local") else ["--py-files", str(code)]
-        command = [spark_submit(), *settings, *shipped, *arguments[:at], JOBS[Path(arguments[at]).stem]]
-        python = {"PYSPARK_DRIVER_PYTHON": sys.executable, "PYSPARK_PYTHON": sys.executable}
-        return subprocess.run([*map(str, command), *arguments[at + 1 :]], env=python | dict(os.environ)).returncode
+    job = Path(arguments[at]).stem
+    settings = spark_settings(config, with_delta=False, extras=["train"] * (job in TRAINING_COMMANDS))
+    options = [word for key, value in settings.items() for word in ("--conf", f"{key}={value}")]
+    command = [spark_submit(), *options, *arguments[:at], JOBS[job], *arguments[at + 1 :]]
+    python = {"PYSPARK_DRIVER_PYTHON": sys.executable, "PYSPARK_PYTHON": sys.executable}
+    return subprocess.run(list(map(str, command)), env=python | dict(os.environ)).returncode
 
 
 def _names_job(word: str, before: list[str]) -> bool:

@@ -120,6 +120,11 @@ def sweep(job: Job, targets: Sequence[Slice]) -> int:
     return removed
 
 
+def drop(job: Job, target: Slice) -> None:
+    with _changing(job, target, 0, None):
+        pass
+
+
 @dataclass(frozen=True)
 class _Task:
     is_clinical: bool

@@ -39,7 +39,7 @@ def load_semnet(job: Job, paths: Sequence[str]) -> None:
 
 def load_pairs(job: Job, paths: Sequence[str]) -> None:
     with job.stage("load pairs", writes=[KNOWN_PAIRS]) as run:
-        relations = sorted({*RELATIONS, job.config.relation, *job.lake.read(SEMNET)["relation"].unique().to_pylist()})
+        relations = sorted({*RELATIONS, job.config.relation, *job.lake.relations()})
         files = [pairs.read_pairs(path, relations, job.config.relation) for path in find_files(paths, pairs.SUFFIXES)]
         known = [pair for found, _ in files for pair in found]
         rejects = [reject for _, found in files for reject in found]

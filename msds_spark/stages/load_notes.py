@@ -1,13 +1,14 @@
 """Loading clinical notes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from deltalake.transaction import AddAction
 from isal.isal_zlib import crc32
-from pyspark.sql import DataFrame, Window
+from pyspark import RDD
+from pyspark.sql import DataFrame, Row, Window
 from pyspark.sql import functions as F
 
 from msds_spark.arrays import batch_of
@@ -20,24 +21,45 @@ from msds_spark.stages.documents import contested
 from msds_spark.stages.frames import placed_rows, rows_by_part
 from msds_spark.stages.job import Job
 
+Read = tuple[list[AddAction], list[Reject], Counter[str]]
+
 
 def load_notes(job: Job, paths: Sequence[str]) -> None:
+    names = find_named_files(paths, notes.SUFFIXES)
+    names = {path: name for path, name in names.items() if plain_name(path) not in notes.MIMIC_IV_DETAILS} or names
+
+    def of_files(files: list[Path]) -> Iterator[notes.Note | Reject]:
+        return (record for path in files for record in notes.read_notes(path, names[path]))
+
+    _load(job, job.file_tasks(list(names)).flatMap(of_files), list(map(str, names)))
+
+
+def load_note_rows(job: Job, rows: DataFrame) -> None:
+    """From a DataFrame of `doc_id` and `text`."""
+
+    def of_row(row: Row) -> notes.Note | Reject:
+        if not row["doc_id"]:
+            return Reject("DataFrame", 0, "the row has no valid id")
+        return notes.Note(row["doc_id"], row["text"], None, None, "DataFrame", 0, False)
+
+    _load(job, rows.rdd.map(of_row), ["DataFrame"])
+
+
+def _load(job: Job, records: RDD[notes.Note | Reject], names: list[str]) -> None:
     lake = job.lake
     with job.stage("load notes", writes=[NOTES]) as run, lake.new_parts(NOTES) as parts:
-        names = find_named_files(paths, notes.SUFFIXES)
-        names = {path: name for path, name in names.items() if plain_name(path) not in notes.MIMIC_IV_DETAILS} or names
-        results = job.file_tasks(list(names)).map(lambda files: _read(files, names, parts)).collect()
+        results = records.mapPartitions(lambda own: [_write(iter(own), parts)]).collect()
         added = [action for actions, _, _ in results for action in actions]
         rejects = [reject for _, found, _ in results for reject in found]
         counts = sum((found for _, _, found in results), Counter[str]())
         if not added:
-            raise UserError(f"{next(iter(names))}: it has no usable notes")
+            raise UserError(f"{names[0]}: it has no usable notes")
 
         stored = {piece.name: piece for piece in lake.pieces(NOTES)}
         repeats = {}
         if rivals := contested(job, [*stored.values(), *parts.pieces(added)]):
-            records = placed_rows(job, NOTES, rivals, ["doc_id", "text_digest", "file", "position"])
-            repeats = _repeats(records, parts, job.config.replace_notes)
+            rivalling = placed_rows(job, NOTES, rivals, ["doc_id", "text_digest", "file", "position"])
+            repeats = _repeats(rivalling, parts, job.config.replace_notes)
         lake.add_missing(REJECTS, rejects)
         job.commit(parts, added, repeats)
         repeated = sum(len(rows) for part, rows in repeats.items() if part not in stored)
@@ -53,11 +75,8 @@ def load_notes(job: Job, paths: Sequence[str]) -> None:
         }
 
 
-def _read(
-    files: list[Path], names: dict[Path, str], parts: Parts
-) -> tuple[list[AddAction], list[Reject], Counter[str]]:
+def _write(records: Iterator[notes.Note | Reject], parts: Parts) -> Read:
     writer, rejects, counts = parts.writer(), [], Counter[str]()
-    records = (record for path in files for record in notes.read_notes(path, names[path]))
     with withholding_text(True):
         while batch := list(islice(records, 1000)):
             rows = []

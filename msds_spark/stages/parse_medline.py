@@ -14,20 +14,21 @@ import pyarrow as pa
 from deltalake.transaction import AddAction
 from isal.isal_zlib import crc32
 
-from msds_spark.arrays import batch_of
+from msds_spark.arrays import Bools, batch_of
 from msds_spark.errors import UserError
 from msds_spark.lake.parts import Parts
 from msds_spark.lake.tables import ARTICLES, TOMBSTONES, Reject
-from msds_spark.sources.citation import Citation, Deletion
+from msds_spark.sources.citation import Citation, Deletion, Omission, Record
 from msds_spark.sources.headings import heading_lists
 from msds_spark.sources.pubmed import read_pubmed
 from msds_spark.sources.xml import LastResponseCutShort
-from msds_spark.supervise.indexing import is_read
+from msds_spark.supervise.indexing import admits, is_read
 from msds_spark.supervise.recipe import Recipe
 
 PMID = re.compile(r"[1-9][0-9]{0,11}")
 TEXT_FIELDS = slice(Citation._fields.index("title"), Citation._fields.index("abstract") + 1)
 RECORDS_PER_BATCH = 2000
+LONGEST_TEXT = 200_000
 
 
 @dataclass
@@ -64,21 +65,37 @@ class MedlineParser:
             deletions = [
                 (*record, None, "deleted", file, at, 0) for file, at, record in batch if isinstance(record, Deletion)
             ]
+            omissions = [
+                (*record, "not_needed", file, at, 0) for file, at, record in batch if isinstance(record, Omission)
+            ]
             writers[ARTICLES].write(articles if needed.all() else articles.filter(needed))
             writers[TOMBSTONES].write(unneeded.append_column("reason", pa.repeat("not_needed", len(unneeded))))
-            writers[TOMBSTONES].write(batch_of(deletions, TOMBSTONES.schema))
-            parsed.counts.update(citations=int(needed.sum()), not_needed=len(unneeded), deleted=len(deletions))
+            writers[TOMBSTONES].write(batch_of(deletions + omissions, TOMBSTONES.schema))
+            parsed.counts.update(
+                citations=int(needed.sum()), not_needed=len(unneeded) + len(omissions), deleted=len(deletions)
+            )
         parsed.articles, parsed.tombstones = (writer.close() for writer in writers.values())
         return parsed
 
-    def _records(self, path: Path, rejects: list[Reject]) -> Iterator[tuple[str, int, Citation | Deletion]]:
+    def _wanted(self, doc_ids: list[str], qualifiers: list[frozenset[str]]) -> Bools:
+        recipe = self.only_for
+        assert recipe
+
+        def has_qualifier(name: str) -> Bools:
+            return ~np.fromiter(map(frozenset(recipe.qualifiers[name]).isdisjoint, qualifiers), bool, len(qualifiers))
+
+        return admits(recipe, has_qualifier, pa.array(doc_ids, pa.string()))
+
+    def _records(self, path: Path, rejects: list[Reject]) -> Iterator[tuple[str, int, Record]]:
         file, position = path.name, 0
         try:
-            for position, record in enumerate(read_pubmed(path), start=1):
-                if PMID.fullmatch(record.doc_id):
-                    yield file, position, record
-                else:
+            for position, record in enumerate(read_pubmed(path, self._wanted if self.only_for else None), start=1):
+                if not PMID.fullmatch(record.doc_id):
                     rejects.append(Reject(file, position, "the record has no valid PMID"))
+                elif isinstance(record, Citation) and len(record.title) + len(record.abstract or "") > LONGEST_TEXT:
+                    rejects.append(Reject(file, position, f"its text has over {LONGEST_TEXT:,} characters"))
+                else:
+                    yield file, position, record
         except LastResponseCutShort:
             # Such a file never says that it is complete, and cannot be downloaded again as it was.
             rejects.append(Reject(file, position + 1, "the last of the file's appended documents stops here"))

@@ -89,17 +89,21 @@ class Recipe(Definitions, Relation):
         return all("known" in rule.pair for rule in self.rules if rule.label == 1)
 
 
-def load_recipe(recipe: str | None, relation: str) -> Recipe:
+def recipe_file(recipe: str | None) -> Path:
     """`recipe` is the name of a built-in one, or a YAML file."""
     recipe = recipe or "default"
-    name = recipe_name(recipe)
-    if name == recipe and name not in BUILT_IN:
-        raise UserError(f"there is no recipe {name!r}; choose one of {', '.join(BUILT_IN)}, or name a YAML file")
-    file = validated(RecipeFile, read_yaml(BUILT_IN.get(recipe, Path(recipe))), f"{recipe}: ")
+    if recipe_name(recipe) == recipe and recipe not in BUILT_IN:
+        raise UserError(f"there is no recipe {recipe!r}; choose one of {', '.join(BUILT_IN)}, or name a YAML file")
+    return BUILT_IN.get(recipe, Path(recipe).expanduser())
+
+
+def load_recipe(recipe: str | None, relation: str) -> Recipe:
+    path = recipe_file(recipe)
+    name, file = path.stem, validated(RecipeFile, read_yaml(path), f"{path}: ")
     if relation not in file.relations:
         raise UserError(f"the {name} recipe labels only {', '.join(file.relations)}, not {relation}")
     parts = file.model_dump(exclude={"relations"}) | file.relations[relation].model_dump()
-    return validated(Recipe, parts | {"name": name, "relation": relation}, f"{recipe}: ")
+    return validated(Recipe, parts | {"name": name, "relation": relation}, f"{path}: ")
 
 
 def _check(owner: str, conditions: list[str], known: Collection[str]) -> None:

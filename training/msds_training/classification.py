@@ -64,7 +64,7 @@ class Trainer:
     def fit(self, folder: Path | None) -> State:
         state = Loop(self.config, self, self.backend, self.hardware).fit(folder)
         if self.data.classes == 2 and self.noise is None:  # fitting the noisy labels would undo a correction
-            state.model.calibrate(self._dev_scores(state.model)[:, 1], self.data.dev.labels)
+            state.model.calibrate(self.dev_scores(state.model)[:, 1], self.data.dev.labels)
         return state
 
     @property
@@ -72,7 +72,7 @@ class Trainer:
         return self.data.size
 
     def new_model(self) -> Model:
-        return new_model(self.data.sample(), self.data.classes, self.config)
+        return new_model(self.data, self.config)
 
     def batches(self, epoch: int, size: int) -> Iterator[Batch]:
         return self.data.batches(epoch, size)
@@ -86,9 +86,9 @@ class Trainer:
         return losses(logits, self.hardware.tensor(batch.rows.labels[which]), self.noise).sum() / len(batch.which)
 
     def assess(self, model: Model) -> dict[str, float]:
-        return all_metrics(self.data.dev.labels, self._dev_scores(model))
+        return all_metrics(self.data.dev.labels, self.dev_scores(model))
 
-    def _dev_scores(self, model: Model) -> np.ndarray:
+    def dev_scores(self, model: Model) -> np.ndarray:
         return self._score_together(model, self.data.dev, np.arange(len(self.data.dev.labels)))
 
     def _score_together(self, model: Model, rows: Rows, which: np.ndarray) -> np.ndarray:

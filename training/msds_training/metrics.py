@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from msds_spark.lake.tables import STATED
+
 Metric = Callable[[np.ndarray, np.ndarray], np.ndarray]
-THRESHOLD = 0.5
 
 
 def pr_auc(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -20,7 +21,7 @@ def pr_auc(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 
 def confusion(labels: np.ndarray, scores: np.ndarray) -> dict[str, np.ndarray]:
-    said, true = scores >= THRESHOLD, labels == 1
+    said, true = scores >= STATED, labels == 1
     return {
         "tp": (said & true).sum(-1),
         "tn": (~said & ~true).sum(-1),
@@ -39,6 +40,14 @@ def all_metrics(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, floa
     return _scored(labels, probabilities, np.arange(1, probabilities.shape[1])) | {
         "accuracy": float((_said(probabilities) == labels).mean())
     }
+
+
+def pr_curve(labels: np.ndarray, probabilities: np.ndarray, points: int = 50) -> list[list[float]]:
+    """Micro-averaged (recall, precision), at even steps of recall."""
+    true = (labels[:, None] == np.arange(1, probabilities.shape[1])).ravel()
+    ranks = np.flatnonzero(true[np.argsort(-probabilities[:, 1:].ravel(), kind="stable")]) + 1
+    found = np.unique(np.linspace(1, len(ranks), min(points, len(ranks))).astype(int))
+    return np.stack([found / max(1, len(ranks)), found / ranks[found - 1]], axis=1).round(3).tolist()
 
 
 def class_metrics(labels: np.ndarray, probabilities: np.ndarray) -> dict[int, dict[str, float]]:

@@ -39,6 +39,11 @@ def write_description(path: Path, description: dict[str, Any]) -> None:
     write_whole(path, f"{json.dumps({'format': FORMAT_VERSION, **description}, indent=2)}\n".encode())
 
 
+def model_files(folder: Path) -> dict[str, bytes]:
+    paths = [folder / DESCRIPTION, folder / WEIGHTS, *sorted(folder.glob("encoder/*.*"))]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
 def load_model(folder: Path) -> tuple[Model, dict[str, Any]]:
     if not (folder / DESCRIPTION).is_file():
         raise UserError(f"{folder}: there is no finished model here; `msds train --out` makes or resumes one")

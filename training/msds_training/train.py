@@ -11,6 +11,7 @@ from msds_training.classification import Trainer
 from msds_training.dataset import Dataset, Split
 from msds_training.hardware import Hardware
 from msds_training.loop import CHECKPOINT
+from msds_training.metrics import pr_curve
 from msds_training.models import encoding_for
 from msds_training.runs import claimed, identity
 from msds_training.sources import read_source
@@ -32,7 +33,9 @@ def train(config: Config, out: Path, backend: Backend) -> str:
     with claimed(out, run, backend):
         if backend.broadcast((out / DESCRIPTION).exists()):
             return f"{out} already holds this model"
-        state, noise = Trainer(settings, split, backend, hardware).train(out)
+        trainer = Trainer(settings, split, backend, hardware)
+        state, noise = trainer.train(out)
+        curve = pr_curve(split.dev.labels, trainer.dev_scores(state.model))
         if backend.rank == 0:
             description = {
                 "model": settings.model,
@@ -41,6 +44,7 @@ def train(config: Config, out: Path, backend: Backend) -> str:
                 "trained_on": source.provenance,
                 "best_epoch": state.place.best_epoch + 1,
                 "dev_pr_auc": state.place.best_score,
+                "dev_curve": curve,
                 "noise_rates": None if noise is None else noise.tolist(),
             }
             save_model(out, state.model, description)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,9 +19,9 @@ from msds_spark.sources.labeled.pair import NO_RELATION
 from msds_training.classification import probabilities
 from msds_training.encoding import Rows
 from msds_training.hardware import Hardware
-from msds_training.metrics import all_metrics, class_metrics
+from msds_training.metrics import all_metrics, class_metrics, pr_curve
 from msds_training.sources import labeled_pairs
-from msds_training.storage import load_model
+from msds_training.storage import load_model, write_whole
 
 LINES_AT_ONCE = 8192
 LINE_COLUMNS = ["sentence", *(f"{role}_{name}" for role in ("subject", "object") for name in ("start", "end", "type"))]
@@ -29,12 +30,15 @@ LINE_COLUMNS = ["sentence", *(f"{role}_{name}" for role in ("subject", "object")
 class Predictor:
     def __init__(self, folder: str | Path, hardware: Hardware | None = None) -> None:
         self._hardware = hardware or Hardware.choose(TrainConfig())
-        model, self.description = load_model(Path(folder))
+        self._folder = Path(folder)
+        model, self.description = load_model(self._folder)
         self._model = model.to(self._hardware.device).eval()
         self.classes: list[str] = self.description.get("classes", [NO_RELATION, self.description["relation"]])
 
     def probabilities(self, pairs: pa.RecordBatch) -> np.ndarray:
         """For each row and class, the probability that its `sentence` says that of its two spans."""
+        if not len(pairs):
+            return np.zeros((0, len(self.classes)), np.float32)
         return probabilities(self._model, Rows.of(self._model.encode(pairs)), self._hardware)
 
     def best(self, pairs: pa.RecordBatch) -> tuple[pa.Array, np.ndarray]:
@@ -49,7 +53,14 @@ class Predictor:
             [self.probabilities(batch) for batch in pairs.combine_chunks().to_batches(LINES_AT_ONCE)]
         )
         by_class = {self.classes[at]: metrics for at, metrics in class_metrics(labels, scores).items()}
-        return all_metrics(labels, scores) | ({"classes": by_class} if len(by_class) > 1 else {})
+        metrics = all_metrics(labels, scores) | ({"classes": by_class} if len(by_class) > 1 else {})
+        with suppress(UserError):  # it is only for the report, and the folder may be someone else's
+            record = self._folder / "evaluations" / (name if split == "test" else f"{name} ({split})")
+            write_whole(
+                record.with_name(f"{record.name}.json"),
+                json.dumps(metrics | {"curve": pr_curve(labels, scores)}).encode(),
+            )
+        return metrics
 
     def score_file(self, source: Path, out: Path) -> int:
         count = 0

@@ -62,8 +62,7 @@ class Pools:
         }
         return {
             "data": data,
-            "settings": self._config.train.model_dump(exclude=INCIDENTAL | {"model"})
-            | {"epochs": self._config.train.most_epochs},
+            "settings": self._config.train.model_dump(exclude=INCIDENTAL | {"model"}),
         }
 
     def scores(self, variants: Iterable[Variant]) -> dict[Variant, np.ndarray]:

@@ -5,7 +5,8 @@ from typing import Any
 
 from msds_spark.config import TrainConfig
 from msds_spark.errors import UserError
-from msds_training.encoding import Encoding, Rows, encode
+from msds_training.dataset import Split
+from msds_training.encoding import Encoding, encode
 from msds_training.models.base import Model
 from msds_training.models.bilstm import BiLstm
 from msds_training.models.logistic import Logistic
@@ -22,16 +23,16 @@ def encoding_for(config: TrainConfig, blanking: float = 0.0) -> Encoding:
     )
 
 
-def new_model(sample: Rows, classes: int, config: TrainConfig) -> Model:
+def new_model(data: Split, config: TrainConfig) -> Model:
     if config.model == "encoder":
         from msds_training.models.encoder import Encoder
 
-        return Encoder.new(classes, config)
+        return Encoder.new(data.classes, config)
     if config.model == "bilstm":
-        return BiLstm.new(sample, classes, config)
-    if classes > 2:
+        return BiLstm.new(data.sample(), data.classes, config)
+    if data.classes > 2:
         raise UserError("logistic regression learns one relation; name it with --relation, or choose another --model")
-    return Logistic.new(sample)
+    return Logistic.new(data.sample(), data.size)
 
 
 def stored_model(kind: str, folder: Path, sizes: dict[str, Any]) -> Model:

@@ -9,29 +9,31 @@ from msds_training.calibration import platt
 from msds_training.encoding import Rows
 from msds_training.models.base import Defaults, Dropout, Model
 
-BITS = 18
+BITS = 20
+LEAST_ROWS_FOR_A_FEATURE = 2
 MIX = -7046029254386353131  # 2^64 divided by the golden ratio
 
 
 class Logistic(Model):
-    defaults = Defaults(batch_size=128, learning_rate=0.05, weight_decay=1e-4)
     idf: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, bits: int = 18) -> None:
         super().__init__()
-        self.sizes = {}
-        self.weight = nn.Parameter(torch.zeros(1 << BITS))
+        self.sizes = {"bits": bits}
+        self.weight = nn.Parameter(torch.zeros(1 << bits))
         self.bias = nn.Parameter(torch.zeros(()))
-        self.register_buffer("idf", torch.zeros(1 << BITS))
+        self.register_buffer("idf", torch.zeros(1 << bits))
 
     @staticmethod
-    def new(sample: Rows) -> "Logistic":
-        model, count = Logistic(), len(sample.labels)
+    def new(sample: Rows, examples: int) -> "Logistic":
+        model, count = Logistic(BITS), len(sample.labels)
+        # The penalty is a fixed prior, so it counts for less beside more examples.
+        model.defaults = Defaults(min(max(128, examples // 500), 4096), 0.05, weight_decay=0.5 / examples, warm_up=0.05)
         frequency = torch.zeros(1 << BITS)
         for which in np.array_split(np.argsort(sample.lengths), count // 2048 + 1):
-            features, present = _features(torch.from_numpy(sample.padded(which)))
+            features, present = _features(torch.from_numpy(sample.padded(which)), BITS)
             frequency += torch.bincount(features[present], minlength=1 << BITS)
-        model.idf = torch.log((1 + count) / (1 + frequency)) + 1
+        model.idf = (torch.log((1 + count) / (1 + frequency)) + 1) * (frequency >= LEAST_ROWS_FOR_A_FEATURE)
         return model
 
     def calibrate(self, scores: np.ndarray, labels: np.ndarray) -> None:
@@ -42,16 +44,16 @@ class Logistic(Model):
             self.bias.mul_(scale).add_(shift)
 
     def forward(self, tokens: Tensor, dropout: Dropout | None = None) -> Tensor:
-        features, present = _features(tokens)
+        features, present = _features(tokens, self.sizes["bits"])
         values = F.normalize(self.idf[features] * present, dim=1)
         score = (self.weight.gather(0, features.flatten()).view_as(values) * values).sum(1) + self.bias
         return torch.stack([torch.zeros_like(score), score], dim=1)
 
 
-def _features(tokens: Tensor) -> tuple[Tensor, Tensor]:
+def _features(tokens: Tensor, bits: int) -> tuple[Tensor, Tensor]:
     """The hash of each n-gram, and whether it is free of padding."""
     grams, present = [tokens * MIX], [tokens != 0]
     for skip in 1, 2:
         grams.append((grams[-1][:, :-1] + tokens[:, skip:]) * MIX)
         present.append(tokens[:, skip:] != 0)
-    return (torch.cat(grams, 1) >> (64 - BITS)) & ((1 << BITS) - 1), torch.cat(present, 1)
+    return (torch.cat(grams, 1) >> (64 - bits)) & ((1 << bits) - 1), torch.cat(present, 1)

@@ -1,0 +1,1 @@
+"""`msds report`: one HTML page about a lake."""

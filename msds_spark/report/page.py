@@ -1,0 +1,54 @@
+"""Putting the report's data into its page. The page's script shows all of it as text."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from msds_spark.config import Config
+from msds_spark.errors import UserError
+from msds_spark.lake.reader import LakeReader
+from msds_spark.lake.tables import TABLES
+from msds_spark.report.slices import slices
+from msds_spark.sources.files import replacing
+
+TEMPLATE = Path(__file__).with_name("page.html")
+
+
+def write_report(config: Config, models: Sequence[str], out: Path) -> None:
+    lake = LakeReader(config.lake)
+    data = {
+        "lake": lake.root.rpartition("/")[2],
+        "tables": [[table.name, lake.dataset(table).count_rows()] for table in TABLES if lake.has(table)],
+        "curves": list(_curves([Path(model) for model in models] or _models_nearby(lake))),
+        "slices": list(slices(lake, config.clinical)),
+    }
+    with replacing(out) as partial:
+        # With no '<' in it, nothing in the data can end its element.
+        page = TEMPLATE.read_text("utf-8").replace("{{data}}", json.dumps(data).replace("<", r"\u003c"))
+        partial.write_text(page, "utf-8")
+
+
+def _models_nearby(lake: LakeReader) -> list[Path]:
+    """Those that were trained on this lake, and are in it, beside it, or in the working folder."""
+    places = {Path.cwd(), *([Path(lake.root), Path(lake.root).parent] if lake.folder.is_local else [])}
+    found = sorted(path for place in places for path in place.glob("*/model.json"))
+    return [path.parent for path in found if json.dumps(lake.root) in path.read_text(errors="replace")]
+
+
+def _curves(models: list[Path]) -> Iterator[dict[str, Any]]:
+    for folder in models:
+        try:
+            description = json.loads((folder / "model.json").read_text())
+            scored = {path.stem: json.loads(path.read_text()) for path in sorted(folder.glob("evaluations/*.json"))}
+            if "dev_curve" in description:
+                scored["its own development rows"] = {
+                    "pr_auc": description["dev_pr_auc"],
+                    "curve": description["dev_curve"],
+                }
+            about = {"model": folder.resolve().name, "relation": description["relation"]}
+            yield from (
+                {**about, "on": name, "pr_auc": own["pr_auc"], "curve": own["curve"]} for name, own in scored.items()
+            )
+        except (OSError, ValueError, KeyError, TypeError):
+            raise UserError(f"{folder}: there is no finished model here, or it is damaged") from None

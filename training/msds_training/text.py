@@ -1,0 +1,66 @@
+"""The relations in a piece of text, with no Spark."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from msds_spark.annotate.builtin import BuiltinAnnotator
+from msds_spark.annotate.documents import annotate_documents
+from msds_spark.errors import UserError
+from msds_spark.lake.reader import LakeReader
+from msds_spark.lake.tables import STATED, TERMS
+from msds_spark.supervise.knowledge import ROLES, Knowledge
+from msds_spark.supervise.pairs import SENTENCE_COLUMNS, Mentions
+from msds_training.hardware import Hardware
+from msds_training.use import Predictor
+
+
+class Relation(NamedTuple):
+    subject: str
+    relation: str
+    object: str
+    score: float
+    subject_id: str
+    object_id: str
+    sentence: str
+
+
+class Extractor:
+    def __init__(
+        self, model: str | Path, lake: str | None = None, like: str | None = None, hardware: Hardware | None = None
+    ) -> None:
+        """The vocabulary is `lake`'s: by default, that of the lake that the model was trained on."""
+        self._predictor = Predictor(model, hardware)
+        reader = LakeReader(str(lake or self._predictor.description["trained_on"].get("lake") or "lake"))
+        self._knowledge = knowledge_for(self._predictor, reader, like)
+        self._annotator = BuiltinAnnotator(reader.read(TERMS, vocabulary=reader.vocabulary()))
+
+    def __call__(self, text: str, least_score: float = STATED) -> list[Relation]:
+        """In the order of the text."""
+        document = {"doc_id": [""], "source": [""], "title": [""], "abstract": [" ".join(text.split())]}
+        sentences, _ = annotate_documents(pa.record_batch(document), self._annotator)
+        found = []
+        for _, mentions in Mentions.of(sentences.select(SENTENCE_COLUMNS), self._knowledge):
+            for row in scored(self._predictor, mentions).filter(pc.field("score") >= least_score).to_pylist():
+                subject, object_ = (row["sentence"][row[f"{role}_start"] : row[f"{role}_end"]] for role in ROLES)
+                found.append(Relation(subject, row["relation"], object_, *map(row.get, Relation._fields[3:])))
+        return found
+
+
+def knowledge_for(predictor: Predictor, lake: LakeReader, like: str | None) -> Knowledge:
+    """Candidates are the pairs whose types suit the model's relations, or else the relation `like`."""
+    wanted = [like] if like else predictor.classes[1:]
+    if not like and lake.relations() and set(wanted).isdisjoint(lake.relations()):
+        raise UserError(
+            f"{lake.root}: its Semantic Network does not say which types {', '.join(wanted)} holds between; "
+            "name a relation like it with --like, such as treats or interacts_with"
+        )
+    return lake.knowledge(wanted)
+
+
+def scored(predictor: Predictor, mentions: Mentions) -> pa.RecordBatch:
+    pairs = pa.record_batch(mentions.candidates().columns())
+    relation, score = predictor.best(pairs)
+    return pairs.append_column("relation", relation).append_column("score", pa.array(score))
