@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint docs horovod
+.PHONY: install demo test lint docs horovod s3-server
 
 install: .venv/installed
 
@@ -21,6 +21,11 @@ docs: install
 
 horovod: .venv/dev-installed
 	PYTHON=$(CURDIR)/$(BIN)/python training/build-horovod.sh
+
+s3-server: .tools/bin/weed
+
+.tools/bin/weed:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.tools --channel conda-forge seaweedfs
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

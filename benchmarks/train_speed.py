@@ -13,9 +13,9 @@ from msds_spark.config import TrainConfig
 from msds_spark.lake.reader import LakeReader
 from msds_spark.supervise.held_out import HeldOut
 from msds_training.backends import Backend
+from msds_training.classification import Trainer, probabilities
 from msds_training.dataset import Dataset, Split
 from msds_training.hardware import Hardware
-from msds_training.loop import Trainer, score
 from msds_training.metrics import pr_auc
 from msds_training.models import BiLstm
 from msds_training.models.base import Dropout
@@ -30,8 +30,8 @@ def plain(data: Split, config: TrainConfig) -> float:
     """The same module, in float32, on padded shuffled batches."""
     torch.manual_seed(config.seed)
     rows, hardware, scores = data.sample(), Hardware.choose(config), []
-    model = BiLstm.new(rows, config).to(hardware.device)
-    size, rate, decay = model.defaults
+    model = BiLstm.new(rows, 2, config).to(hardware.device)
+    size, rate, decay, *_ = model.defaults
     optimizer = torch.optim.Adam(model.parameters(), rate, weight_decay=decay)
     for _ in range(config.epochs):
         for which in torch.randperm(len(rows.labels)).split(size):
@@ -40,12 +40,12 @@ def plain(data: Split, config: TrainConfig) -> float:
             optimizer.zero_grad()
             torch.nn.functional.cross_entropy(logits, labels.to(hardware.device)).backward()
             optimizer.step()
-        scores.append(pr_auc(data.dev.labels, score(model, data.dev, hardware)))
+        scores.append(pr_auc(data.dev.labels, probabilities(model, data.dev, hardware)[:, 1]))
     return max(scores)
 
 
 def member(loop, args: argparse.Namespace, seed: int) -> tuple[int, float]:
-    pairs = labeled_pairs(LakeReader(args.lake), args.labeled, "train", "treats")
+    pairs = labeled_pairs(LakeReader(args.lake), args.labeled, "train", ["NA", "treats"])
     data = Split(Dataset(pairs.to_batches(), HeldOut([]), args.labeled), seed)
     config = TrainConfig(model="bilstm", epochs=args.epochs, patience=args.epochs, seed=seed)
     return data.size * args.epochs, loop(data, config)

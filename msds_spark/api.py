@@ -97,10 +97,12 @@ class Msds:
         if query not in QUERIES:
             raise UserError(f"there is no query {query!r}; choose one of {', '.join(QUERIES)}")
         sql = QUERIES[query].read_text().partition("\n")[2]
-        if (":name" in sql) != bool(name):
+        if ("{named}" in sql) != bool(name):
             raise UserError(f"the query {query} {'takes no name' if name else 'needs the name of a concept'}")
-        tables = {table: self.table(table) for table in re.findall(r"\{(\w+)\}", sql)}
-        return self.spark.sql(sql, {"name": name} if name else None, **tables)
+        tables = {table: self.table(table) for table in re.findall(r"\{(\w+)\}", sql) if table != "named"}
+        if name:
+            tables["named"] = self.table("terms").filter(F.lower("term") == F.lower(F.lit(name.strip())))
+        return self.spark.sql(sql, None, **tables)
 
     def _config(self, **settings: Any) -> Config:
         return load_config(overrides={key: _plain(value) for key, value in (self._settings | settings).items()})

@@ -126,7 +126,7 @@ class TrainConfig(Section):
     encoder_dropout: bool = Field(default=False, description="Use the encoder's own dropout, which is slow on a CPU.")
     tune_embeddings: bool = Field(default=False, description="Train the encoder's word vectors too.")
     epochs: PositiveInt | None = Field(
-        default=None, description="At most: 8 for logistic, 25 for bilstm, 3 for encoder."
+        default=None, description="The most passes over the data; by default, the model's own."
     )
     patience: PositiveInt = Field(default=3, description="Stop after this many without a better development score.")
     batch_size: PositiveInt | None = Field(default=None, description="Over all workers; by default, the model's own.")
@@ -137,10 +137,6 @@ class TrainConfig(Section):
         default="auto", description="`auto` is `bf16` where that is fast."
     )
     checkpoint_seconds: PositiveFloat = Field(default=300, description="Between checkpoints within an epoch.")
-
-    @property
-    def most_epochs(self) -> int:
-        return self.epochs or {"logistic": 8, "bilstm": 25, "encoder": 3}[self.model]
 
 
 class PretrainConfig(Section):

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from invented import article_set, invented_trials, write, write_tiny_encoder
+from processes import cli
 
 from msds_spark.config import load_config
 from msds_spark.demo import SAMPLE
@@ -50,7 +52,9 @@ class Msds:
     def __call__(self, stages=pipeline.run, *arguments, **settings):
         """The last stage's counts."""
         settings = {key.replace("__", "."): _as_text(value) for key, value in settings.items()}
-        with open_job(load_config(overrides={"lake": str(self.root), **settings}), lambda: self.spark) as job:
+        with open_job(
+            load_config(overrides={"lake": str(self.root), "recipe": "paper", **settings}), lambda: self.spark
+        ) as job:
             stages(job, *arguments)
         return job.runs[-1].counts
 
@@ -90,3 +94,22 @@ def sample_lake(new_lake):
     msds = new_lake("my lake's {é} #1")
     msds.counts = msds(medline=SAMPLE / "citations.nbib", **SAMPLE_KNOWLEDGE)
     return msds
+
+
+@pytest.fixture(scope="session")
+def trained(new_lake):
+    """A lake of invented trials, with a model beside it and that model's predictions."""
+    from msds_training.corpus import predict_lake
+
+    msds = new_lake()
+    trials = write(msds.root.parent / "trials.xml", article_set(*invented_trials(range(1, 200))))
+    msds(medline=trials, recipe="default", **SAMPLE_KNOWLEDGE)
+    msds.model = msds.root.parent / "model"
+    assert cli("train", "--lake", msds.root, "--out", msds.model) == 0
+    msds(predict_lake, msds.model, None)
+    return msds
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return write_tiny_encoder(tmp_path_factory.mktemp("encoder"))

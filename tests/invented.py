@@ -1,5 +1,6 @@
 """Builders of invented PubMed records and vocabularies."""
 
+import json
 import random
 import sys
 import textwrap
@@ -108,3 +109,58 @@ def invented_pairs(count, flip=(0.0, 0.0), words=8):
             {"doc_id": str(number), "sentence": sentence, **spans, "label": label ^ (rng.random() < flip[label])}
         )
     return pa.Table.from_pylist(rows)
+
+
+def write_tiny_encoder(folder):
+    """A BERT of random weights that knows the words of `invented_pairs`."""
+    import torch
+    from transformers import BertConfig, BertForMaskedLM, BertTokenizer
+
+    words = "[PAD] [UNK] [CLS] [SEP] [MASK] @ # $ [ ] sep drug disease ache"
+    words += " helps harms ignores a of the day trial dose week group"
+    tokenizer = BertTokenizer(vocab={word: at for at, word in enumerate(words.split())})
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    torch.manual_seed(0)
+    BertForMaskedLM(BertConfig(vocab_size=len(tokenizer), initializer_range=0.2, **sizes)).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def invented_triplets(count):
+    """As `invented_pairs`, with two relations, entity types, and a few sentences for each pair of ids."""
+    rows = invented_pairs(count).to_pylist()
+    for number, row in enumerate(rows):
+        relation = ["NA", "helps", "harms"][number % 3]
+        verb, rest = "ignores" if relation == "NA" else relation, row["sentence"][10:]
+        row |= {"sentence": f"drug {verb}{rest}", "object_start": len(verb) + 6, "object_end": len(verb) + 10}
+        row |= {"relation": relation, "label": int(relation != "NA"), "subject_type": "drug", "object_type": "disease"}
+        row |= {"subject_id": str(number % 20), "object_id": "ache"}
+    return pa.Table.from_pylist(rows)
+
+
+def invented_trials(pmids, seed=0):
+    rng = random.Random(seed)
+    drugs, ills = ["Budesonide", "Albuterol", "Metformin"], ["Asthma", "Obesity", "Pneumonia"]
+    for pmid in pmids:
+        drug, ill, harm = rng.choice(drugs), rng.choice(ills), rng.choice(["Cough", "Tremor"])
+        text = f"We gave {drug} to {rng.randrange(999)} people with {ill}. {harm} developed after {drug}."
+        yield article(
+            pmid,
+            f"{drug} for {ill}.",
+            text,
+            [f"{drug}/therapeutic use", f"{ill}/drug therapy", f"{harm}/chemically induced"],
+        )
+
+
+def as_lines(pairs):
+    """In OpenNRE's layout."""
+
+    def line(row):
+        sides = {
+            key: {"pos": [row[f"{role}_start"], row[f"{role}_end"]], "type": row.get(f"{role}_type")}
+            for key, role in (("h", "subject"), ("t", "object"))
+        }
+        relation = row.get("relation", "treats") if row["label"] else "NA"
+        return json.dumps({"text": row["sentence"], **sides, "relation": relation}) + "\n"
+
+    return "".join(map(line, pairs.to_pylist()))

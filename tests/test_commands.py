@@ -21,13 +21,16 @@ def test_demo_then_status(tmp_path):
     demo = run(MSDS, "demo", cwd=tmp_path)
     assert demo.returncode == 0, demo.stderr
     assert "positives" in demo.stdout
-    assert all(line.startswith(("Downloading", "load", "annotate", "extract")) for line in demo.stderr.splitlines())
+    assert all(
+        line.startswith(("Downloading", "load", "annotate", "extract", "sweep")) for line in demo.stderr.splitlines()
+    )
+    assert demo.stdout.endswith("demo-lake/report.html\n")
     assert [path.name for path in tmp_path.iterdir()] == ["demo-lake"]
 
     more = write(tmp_path / "more.csv", "subject,object\nD900002,D900007\n")
     assert run(MSDS, "load", "pairs", more, "--lake", "demo-lake", cwd=tmp_path, JAVA_HOME="/none").returncode == 0
     status = run(MSDS, "status", "--lake", "demo-lake", cwd=tmp_path, JAVA_HOME="/none").stdout
-    assert "paper treats" in status
+    assert "default treats" in status
     assert "behind known_pairs" in status
 
 
@@ -57,9 +60,11 @@ def test_missing_java_gets_one_line(tmp_path):
 def test_unreachable_jars_get_one_line(tmp_path):
     nowhere = '<ivysettings><settings defaultResolver="none"/><resolvers><chain name="none"/></resolvers></ivysettings>'
     write(tmp_path / "conf" / "spark-defaults.conf", f"spark.jars.ivySettings {write(tmp_path / 'ivy.xml', nowhere)}\n")
+    write(tmp_path / "lake" / "lake.json", '{"format": 2}')
     done = run(
         MSDS,
-        "demo",
+        "query",
+        "novel-facts",
         cwd=tmp_path,
         XDG_CACHE_HOME=str(tmp_path),
         SPARK_CONF_DIR=str(tmp_path / "conf"),

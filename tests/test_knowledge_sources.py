@@ -12,7 +12,7 @@ from msds_spark.sources.files import find_files
 from msds_spark.sources.mesh import MeshRecord, read_mesh
 from msds_spark.sources.pairs import read_pairs
 from msds_spark.sources.semnet import read_semnet
-from msds_spark.supervise import RELATIONS
+from msds_spark.stages.load_knowledge import RELATIONS
 from msds_spark.vocabulary.mesh import Mesh
 
 

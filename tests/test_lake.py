@@ -9,14 +9,14 @@ from msds_spark.lake.lease import lease
 from msds_spark.lake.tables import RUNS, TABLES
 
 
-def test_spark_and_deltalake_read_each_table_alike(sample_lake):
-    written = [table for table in TABLES if sample_lake.lake.has(table)]
-    assert len(written) == 10
+def test_spark_and_deltalake_read_each_table_alike(trained):
+    written = [table for table in TABLES if trained.lake.has(table)]
+    assert len(written) >= 13
     for table in written:
-        by_deltalake = DeltaTable(sample_lake.root / table.name).to_pyarrow_table()
-        by_spark = sample_lake.spark.read.format("delta").load(str(sample_lake.root / table.name))
-        assert by_deltalake.column_names == by_spark.columns == list(table.columns)
-        assert by_deltalake.num_rows == len(by_spark.collect())
+        by_deltalake = DeltaTable(trained.root / table.name).to_pandas()
+        by_spark = trained.spark.read.format("delta").load(str(trained.root / table.name))
+        assert list(by_deltalake) == by_spark.columns == list(table.columns)
+        assert len(by_deltalake) == len(by_spark.collect())
         assert all(field.metadata["comment"] for field in by_spark.schema)
 
 

@@ -1,11 +1,10 @@
-"""Training as users run it. Launchers that listen on every interface run in a network that has only loopback."""
+"""Training as users run it."""
 
 import json
 import os
 import re
 import subprocess
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
@@ -14,44 +13,13 @@ import pyarrow.parquet as pq
 import pytest
 import torch
 from conftest import SAMPLE_KNOWLEDGE, wait_for
-from invented import THERAPY, article, article_set, invented_pairs, write
+from invented import THERAPY, article, article_set, as_lines, invented_pairs, write
+from processes import BIN, LOOPBACK_ONLY, ROOT, cli, needs_horovod, needs_namespaces, run
 from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from msds_spark.cli import main
 from msds_spark.errors import UserError
 from msds_training.backends import check_horovod
-
-ROOT, BIN = Path(__file__).parents[1], Path(sys.executable).parent
-LOOPBACK_ONLY = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-IN_CI = bool(os.environ.get("CI"))
-needs_horovod = pytest.mark.skipif(not find_spec("horovod") and not IN_CI, reason="run `make horovod`")
-needs_own_network = pytest.mark.skipif(
-    subprocess.run(["sh", "-c", '"$@"', "sh", *LOOPBACK_ONLY, "true"], capture_output=True).returncode != 0,
-    reason="a network namespace needs root, and iproute2",
-)
-
-
-def msds(*arguments):
-    return main(list(map(str, arguments)))
-
-
-def run(*command, **environment):
-    done = subprocess.run(
-        list(map(str, command)), env=os.environ | environment, capture_output=True, text=True, timeout=240
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-
-
-def as_lines(pairs):
-    def line(row):
-        sides = {
-            key: {"pos": [row[f"{role}_start"], row[f"{role}_end"]]}
-            for key, role in (("h", "subject"), ("t", "object"))
-        }
-        return json.dumps({"text": row["sentence"], **sides, "relation": "treats" if row["label"] else "NA"}) + "\n"
-
-    return "".join(map(line, pairs.to_pylist()))
 
 
 @pytest.mark.parametrize("model", ["logistic", "bilstm"])
@@ -61,23 +29,23 @@ def test_train_evaluate_and_predict_without_java(tmp_path, monkeypatch, capsys, 
     pairs = invented_pairs(500)
     write(tmp_path / "set" / "train.jsonl", as_lines(pairs))
     test = write(tmp_path / "set" / "test.jsonl", as_lines(pairs[:50]))
-    assert msds("load", "labeled", "set", "--name", "mine", "--format", "opennre") == 0
-    assert msds("train", "--labeled", "mine", "--model", model, "--epochs", 3, "--out", "model") == 0
+    assert cli("load", "labeled", "set", "--name", "mine", "--format", "opennre") == 0
+    assert cli("train", "--labeled", "mine", "--model", model, "--epochs", 3, "--out", "model") == 0
     assert int(re.search(r"(\d+) in evaluation sets", capsys.readouterr().out)[1]) >= 50
     assert {path.suffix for path in Path("model").glob("[!_]*.*")} == {".json", ".safetensors"}
     assert len(EventAccumulator("model/logs").Reload().Scalars("dev/pr_auc")) == 3
 
-    assert msds("evaluate", "model", "--labeled", "mine", "--json") == 0
+    assert cli("evaluate", "model", "--labeled", "mine", "--json") == 0
     metrics = json.loads(capsys.readouterr().out)
     assert metrics["pr_auc"] > 0.95
-    assert msds("predict", "model", "--input", test, "--out", "scored.jsonl") == 0
+    assert cli("predict", "model", "--input", test, "--out", "scored.jsonl") == 0
     scored = [json.loads(line) for line in Path("scored.jsonl").read_text().splitlines()]
     assert [row["text"] for row in scored] == pairs["sentence"][:50].to_pylist()
     assert sum((row["score"] >= 0.5) == (row["relation"] == "treats") for row in scored) / 50 == metrics["accuracy"]
 
     bad = write(tmp_path / "bad.jsonl", '{"text": "ab", "h": {"pos": [0, 1]}, "t": {"pos": [1, 9]}}')
-    assert msds("predict", "model", "--input", bad, "--out", "scored.jsonl") == 1
-    assert msds("train", "--labeled", "mine", "--epochs", 2, "--out", "model") == 1
+    assert cli("predict", "model", "--input", bad, "--out", "scored.jsonl") == 1
+    assert cli("train", "--labeled", "mine", "--epochs", 2, "--out", "model") == 1
     assert re.search("bad.jsonl: line 1 has a span outside.*\n.*other data or settings", capsys.readouterr().err)
     assert len(Path("scored.jsonl").read_text().splitlines()) == 50
 
@@ -105,7 +73,7 @@ def test_train_evaluate_and_predict_without_java(tmp_path, monkeypatch, capsys, 
 )
 def test_what_cannot_be_trained_on_is_named(tmp_path, capsys, change, options, message):
     pq.write_table(change(invented_pairs(99)), tmp_path / "pairs.parquet")
-    assert msds("train", "--input", tmp_path / "pairs.parquet", "--out", tmp_path / "model", *options) == 1
+    assert cli("train", "--input", tmp_path / "pairs.parquet", "--out", tmp_path / "model", *options) == 1
     assert message in capsys.readouterr().err
     assert not (tmp_path / "model").exists()
 
@@ -179,7 +147,7 @@ def test_horovod_listens_on_loopback_ends_when_a_worker_dies_and_resumes(referen
     reference.assert_same(tmp_path)
 
 
-@needs_own_network
+@needs_namespaces
 def test_torchrun(reference, tmp_path):
     launcher = [BIN / "torchrun", "--nproc-per-node", 2, "--master-addr", "127.0.0.1", "--master-port", 29500]
     run(
@@ -197,7 +165,7 @@ def test_torchrun(reference, tmp_path):
 
 
 @needs_horovod
-@needs_own_network
+@needs_namespaces
 def test_horovod_on_spark(spark, reference, tmp_path):
     config = write(tmp_path / "lo.yaml", "pool: {workers: 2, interface: lo}")
     command = [ROOT / "spark-submit.sh", "--master", "local[2]", "train", *reference.options, "-c", config]
@@ -220,11 +188,11 @@ def test_an_experiment_resumes_and_does_not_depend_on_its_workers(data, new_lake
     )
     crowdtruth = data / "crowdtruth" / "ground_truth_treat.csv"
     assert (
-        msds("load", "labeled", crowdtruth, "--name", "crowdtruth", "--format", "crowdtruth", "--lake", lake.root) == 0
+        cli("load", "labeled", crowdtruth, "--name", "crowdtruth", "--format", "crowdtruth", "--lake", lake.root) == 0
     )
 
     options = ["experiment", "msds-table2", "--lake", lake.root, "--models", "logistic", "--out", tmp_path / "out"]
-    assert msds(*options, "--pool", 2) == 0
+    assert cli(*options, "--pool", 2) == 0
     table = pd.read_csv(tmp_path / "out" / "msds-table2.csv").set_index("labels")
     assert table["paper"].to_dict() == {"TDS": 64.57, "MSDS": 82.86, "CROWD": 90.46}
     assert table["ours"]["CROWD"] > 85 > table["ours"]["TDS"]

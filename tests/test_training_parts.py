@@ -14,16 +14,20 @@ from msds_spark.errors import UserError
 from msds_spark.supervise.held_out import HeldOut
 from msds_training import dataset
 from msds_training.backends import Backend
+from msds_training.classification import Trainer, probabilities
 from msds_training.dataset import Dataset, Split
 from msds_training.encoding import MOST_TOKENS, OBJECT, SPANS, SUBJECT, Rows, bind, encode, word_hash
 from msds_training.ensembles import estimate
 from msds_training.hardware import Hardware
-from msds_training.loop import Trainer, score
 from msds_training.metrics import f1, pr_auc
-from msds_training.models import MODELS
+from msds_training.models import BiLstm, new_model
 from msds_training.noise import losses
 
 CPU = Hardware(torch.device("cpu"), is_mixed=False)
+
+
+def score(*arguments):
+    return probabilities(*arguments)[:, 1]
 
 
 def test_binding():
@@ -90,10 +94,10 @@ def test_an_epoch_has_each_training_row_once_and_no_development_document(monkeyp
     assert set(train[:, 2]).isdisjoint(dev[:, 2])
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", ["logistic", "bilstm"])
 def test_a_score_does_not_depend_on_its_batch(name):
-    rows = Split(data_of(invented_pairs(200)), 0).sample()
-    model = MODELS[name].new(rows, TrainConfig())
+    data = Split(data_of(invented_pairs(200)), 0)
+    rows, model = data.sample(), new_model(data, TrainConfig(model=name))
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter, std=0.1)
     alone = [score(model, rows, CPU, np.array([at]))[0] for at in range(20)]
@@ -110,10 +114,10 @@ def test_a_score_does_not_depend_on_its_batch(name):
 )
 def test_word2vec_vectors(tmp_path, name, content):
     rows = Rows.of(encode(invented_pairs(200).to_batches()[0]))
-    model = MODELS["bilstm"].new(rows, TrainConfig(vectors=str(write(tmp_path / name, content))))
+    model = BiLstm.new(rows, 2, TrainConfig(vectors=str(write(tmp_path / name, content))))
     assert model.inputs(torch.tensor([[word_hash("helps")]]))[0, 0, :3].tolist() == [1, 2, 3]
     with pytest.raises(UserError, match=name):
-        MODELS["bilstm"].new(rows, TrainConfig(vectors=str(write(tmp_path / name, content[:-13]))))
+        BiLstm.new(rows, 2, TrainConfig(vectors=str(write(tmp_path / name, content[:-13]))))
 
 
 @given(st.lists(st.tuples(st.integers(0, 1), st.sampled_from([0.0, 0.2, 0.5, 0.7, 1.0])), max_size=30))

@@ -48,6 +48,7 @@ class Piece:
                 start += count
                 if len(wanted):
                     table = file.read_row_group(group, columns, use_threads=False)
+                    table = table.cast(pa.schema(_without_views(pa.struct(table.schema))))
                     yield from (table if len(wanted) == count else table.take(wanted)).to_batches(size)
 
 
@@ -56,3 +57,12 @@ def rows_by_file(pieces: Iterable[Piece]) -> dict[str, Ints]:
     for piece in pieces:
         found[piece.name].append(piece.numbers())
     return {name: np.concatenate(rows) for name, rows in found.items()}
+
+
+def _without_views(kind: pa.DataType) -> pa.DataType:
+    """deltalake's compaction marks text as string views, which most of Arrow's functions refuse."""
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_without_views(field.type)) for field in kind])
+    if pa.types.is_list(kind):
+        return pa.list_(kind.value_field.with_type(_without_views(kind.value_type)))
+    return pa.string() if pa.types.is_string_view(kind) else kind

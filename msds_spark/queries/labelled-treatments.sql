@@ -1,8 +1,8 @@
--- What the distant labels say treats the disease :name, with a sentence. Needs no model.
+-- What the distant labels say treats the named disease, with a sentence. Needs no model.
 SELECT min(c.name) AS treatment, count(DISTINCT e.doc_id) AS documents,
        min_by(e.doc_id, e.example_id) AS pmid, min_by(e.sentence, e.example_id) AS evidence
 FROM {examples} e JOIN {concepts} c ON c.concept_id = e.subject_id
 WHERE e.relation = 'treats' AND e.label = 1 AND NOT startswith(e.recipe, 'aligned:')
-  AND e.object_id IN (SELECT concept_id FROM {terms} WHERE lower(term) = lower(:name))
+  AND e.object_id IN (SELECT concept_id FROM {named})
 GROUP BY e.subject_id
 ORDER BY documents DESC, treatment

@@ -1,7 +1,7 @@
--- Everything that a model says of the drug :name, with its best sentence. Needs `msds predict --lake`.
+-- Everything that a model says of the named drug, with its best sentence. Needs `msds predict --lake`.
 SELECT relation, f.object_name AS disease, f.documents, f.is_novel, f.model,
        max_by(p.doc_id, p.score) AS pmid, max_by(p.sentence, p.score) AS evidence
 FROM {facts} f JOIN {predictions} p USING (model, subject_id, relation, object_id)
-WHERE subject_id IN (SELECT concept_id FROM {terms} WHERE lower(term) = lower(:name))
+WHERE subject_id IN (SELECT concept_id FROM {named})
 GROUP BY ALL
 ORDER BY documents DESC, disease

@@ -11,6 +11,7 @@ from shlex import quote
 from zlib import crc32
 
 from filelock import FileLock
+from isal import igzip
 from packaging.requirements import Requirement
 
 from msds_spark.sources.files import replacing
@@ -74,11 +75,15 @@ def _files(distributions: Collection[metadata.Distribution]) -> Iterator[tuple[s
 
 
 def _archive(name: str, files: Iterator[tuple[str, Path]], launcher: str = "") -> Path:
-    path = cache_folder("environments") / f"{name}.tar"
+    path = cache_folder("environments") / f"{name}.tgz"  # Spark keeps the files' permissions only for this kind
     with FileLock(path.with_name("lock")):
         if not path.exists():
             print(f"Packing {path} for the executors", file=sys.stderr)
-            with replacing(path) as partial, tarfile.open(partial, "w", dereference=True) as archive:
+            with (
+                replacing(path) as partial,
+                igzip.open(partial, "wb") as file,
+                tarfile.open(mode="w", fileobj=file, dereference=True) as archive,
+            ):
                 for member, source in files:
                     archive.add(source, member)
                 if launcher:

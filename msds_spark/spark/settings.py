@@ -40,7 +40,7 @@ def spark_settings(config: SparkConfig, with_delta: bool, extras: Sequence[str] 
     if config.master.startswith("local"):
         settings |= _local_settings(jars)
     else:
-        has_own_python = "PYSPARK_PYTHON" in os.environ or "spark.pyspark.python" in config.conf
+        has_own_python = os.environ.get("PYSPARK_PYTHON") or "spark.pyspark.python" in config.conf
         settings |= shipping_settings(extras, config.ship_environment and not has_own_python)
         settings |= {"spark.pyspark.driver.python": sys.executable, **({"spark.jars": ",".join(jars)} if jars else {})}
         if theirs := config.conf.get("spark.archives"):

@@ -35,7 +35,9 @@ def submit(arguments: list[str]) -> int:
     options = [word for key, value in settings.items() for word in ("--conf", f"{key}={value}")]
     command = [spark_submit(), *options, *arguments[:at], JOBS[job], *arguments[at + 1 :]]
     python = {"PYSPARK_DRIVER_PYTHON": sys.executable, "PYSPARK_PYTHON": sys.executable}
-    return subprocess.run(list(map(str, command)), env=python | dict(os.environ)).returncode
+    return subprocess.run(
+        list(map(str, command)), env=python | {name: value for name, value in os.environ.items() if value}
+    ).returncode
 
 
 def _names_job(word: str, before: list[str]) -> bool:

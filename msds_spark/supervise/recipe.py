@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from msds_spark.config import Section, Strings, Word, read_yaml, recipe_name, require_known, validated
 from msds_spark.errors import UserError
@@ -43,7 +43,9 @@ class Relation(Section):
 
 
 class Definitions(Section):
-    qualifiers: dict[Word, Strings] = Field(default={}, max_length=MOST_QUALIFIER_SETS)
+    qualifiers: dict[Word, Annotated[Strings, AfterValidator(lambda names: [name.lower() for name in names])]] = Field(
+        default={}, max_length=MOST_QUALIFIER_SETS
+    )
     types: dict[Word, list[Annotated[str, Field(pattern=r"^T\d{3}$")]]] = {}
     patterns: dict[Word, str] = {}
 
@@ -63,6 +65,8 @@ class RecipeFile(Definitions):
         for relation in self.relations.values():
             indexed = [*self.qualifiers] if relation.reads else []
             of_mention = [*indexed, *(f"near {name}" for name in indexed), *self.types, "suits", "preferred"]
+            if len({rule.name for rule in relation.rules}) < len(relation.rules):
+                raise ValueError("two rules of one relation have the same name")
             for reading in relation.reads:
                 _check("a reading", reading.article, indexed)
             for rule in relation.rules:
@@ -101,7 +105,7 @@ def load_recipe(recipe: str | None, relation: str) -> Recipe:
     path = recipe_file(recipe)
     name, file = path.stem, validated(RecipeFile, read_yaml(path), f"{path}: ")
     if relation not in file.relations:
-        raise UserError(f"the {name} recipe labels only {', '.join(file.relations)}, not {relation}")
+        raise UserError(f"{recipe or name}: this recipe labels only {', '.join(file.relations)}, not {relation}")
     parts = file.model_dump(exclude={"relations"}) | file.relations[relation].model_dump()
     return validated(Recipe, parts | {"name": name, "relation": relation}, f"{path}: ")
 

@@ -61,11 +61,12 @@ class Loop:
         state = self._start(own_folder and own_folder / CHECKPOINT)
         place, defaults, saved_at = state.place, state.model.defaults, time.monotonic()
         batch_size = config.batch_size or defaults.batch_size
-        steps = config.most_epochs * sum(1 for _ in self.objective.batches(0, batch_size)) if defaults.warm_up else 0
+        epochs = config.epochs or defaults.epochs
+        steps = epochs * sum(1 for _ in self.objective.batches(0, batch_size)) if defaults.warm_up else 0
         with closing(
             Monitor(own_folder / "logs", self.objective.size, place.step) if own_folder else Silent()
         ) as monitor:
-            while place.epoch < config.most_epochs and place.epoch - place.best_epoch <= config.patience:
+            while place.epoch < epochs and place.epoch - place.best_epoch <= config.patience:
                 state.model.train()
                 for batch in islice(self.objective.batches(place.epoch, batch_size), place.batch, None):
                     loss = self._step(state, batch, steps)

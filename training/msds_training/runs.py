@@ -21,7 +21,7 @@ INCIDENTAL = {"device", "checkpoint_seconds"}
 def identity(config: TrainConfig, source: Source, data: Dataset, backend: Backend) -> dict:
     if len(set(backend.gather(data.checksum))) > 1:
         raise UserError(f"{data.origin}: the workers read different data; each must see the same files")
-    settings = config.model_dump(exclude=INCIDENTAL) | {"epochs": config.most_epochs}
+    settings = config.model_dump(exclude=INCIDENTAL)
     return {"settings": settings, "relation": source.relation, "examples": data.size, "checksum": data.checksum}
 
 

@@ -51,7 +51,7 @@ def _align(config: Config) -> None:
             file.write(config.model_dump_json(include={"lake", "share", "align", "spark"}))
             file.flush()
             command = [sys.executable, "-m", "msds_spark", "align", "--labeled", name, "-c", file.name]
-            if subprocess.run(command, stdout=sys.stderr).returncode:
+            if subprocess.run(command).returncode:
                 raise UserError(f"the set {name} could not be aligned; the message is above")
 
 

@@ -27,7 +27,7 @@ def new_model(data: Split, config: TrainConfig) -> Model:
     if config.model == "encoder":
         from msds_training.models.encoder import Encoder
 
-        return Encoder.new(data.classes, config)
+        return Encoder.new(data.classes, data.size, config)
     if config.model == "bilstm":
         return BiLstm.new(data.sample(), data.classes, config)
     if data.classes > 2:

@@ -31,6 +31,7 @@ class Defaults(NamedTuple):
     batch_size: int
     learning_rate: float
     weight_decay: float
+    epochs: int
     warm_up: float = 0.0
     """The share of all steps over which the rate rises, to fall after; with 0, it is constant."""
     clip: float = 0.0

@@ -20,6 +20,7 @@ from msds_training.subwords import ID_BITS, ROLE_BITS, Subwords
 
 FOLDER = "encoder"
 DROPOUT = 0.1
+FEWEST_EXAMPLES_TO_SEE = 10_000
 BASE_WIDTH, BASE_RATE = 768, 3e-5
 
 
@@ -70,7 +71,7 @@ class Transformer(Model):
         self.width = 2 * network.config.hidden_size
         # Narrower networks take a higher rate.
         rate = min(BASE_RATE * (BASE_WIDTH / network.config.hidden_size) ** 2, 1e-3)
-        self.defaults = Defaults(batch_size=32, learning_rate=rate, weight_decay=0.01, warm_up=0.1, clip=1.0)
+        self.defaults = Defaults(batch_size=32, learning_rate=rate, weight_decay=0.01, epochs=3, warm_up=0.1, clip=1.0)
 
     def train(self, mode: bool = True) -> "Transformer":
         self.network.train(mode and self._has_dropout)
@@ -116,7 +117,7 @@ class Encoder(Transformer):
             pooler.requires_grad_(False)
 
     @staticmethod
-    def new(classes: int, config: TrainConfig) -> "Encoder":
+    def new(classes: int, examples: int, config: TrainConfig) -> "Encoder":
         model = Encoder(
             config.encoder,
             classes,
@@ -127,6 +128,9 @@ class Encoder(Transformer):
             config.encoder_dropout,
         )
         model.network.get_input_embeddings().requires_grad_(config.tune_embeddings)
+        # A second pass over many distant labels learns their noise.
+        passes = np.clip(round(FEWEST_EXAMPLES_TO_SEE / examples), 3 if config.labeled else 1, 10)
+        model.defaults = model.defaults._replace(epochs=int(passes))
         return model
 
     def encode(self, pairs: pa.RecordBatch) -> pa.ListArray:

@@ -28,7 +28,9 @@ class Logistic(Model):
     def new(sample: Rows, examples: int) -> "Logistic":
         model, count = Logistic(BITS), len(sample.labels)
         # The penalty is a fixed prior, so it counts for less beside more examples.
-        model.defaults = Defaults(min(max(128, examples // 500), 4096), 0.05, weight_decay=0.5 / examples, warm_up=0.05)
+        model.defaults = Defaults(
+            min(max(128, examples // 500), 4096), 0.05, weight_decay=0.5 / examples, epochs=8, warm_up=0.05
+        )
         frequency = torch.zeros(1 << BITS)
         for which in np.array_split(np.argsort(sample.lengths), count // 2048 + 1):
             features, present = _features(torch.from_numpy(sample.padded(which)), BITS)

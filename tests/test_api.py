@@ -1,0 +1,43 @@
+import pytest
+from conftest import SAMPLE_KNOWLEDGE
+from processes import cli
+
+from msds_spark import Msds
+from msds_spark.api import QUERIES
+from msds_spark.errors import UserError
+from msds_spark.lake.tables import EXAMPLES
+
+
+def test_a_users_session_and_dataframes(spark, msds):
+    settings = spark.conf.getAll, spark.sparkContext.getConf().getAll(), spark.catalog.listTables()
+    lake = Msds(msds.root, spark, recipe="tds")
+    lake.load(mesh=SAMPLE_KNOWLEDGE["mesh"], semnet=[SAMPLE_KNOWLEDGE["semnet"]])
+    notes = spark.createDataFrame([(1, "No fever. Budesonide for asthma."), (2, None)], "doc_id int, text string")
+    assert lake.load_notes(notes)["notes_loaded"] == 1
+    assert lake.load_pairs(spark.createDataFrame([("D900002", "D900001")], ["subject", "object"]))["known_pairs"] == 1
+    assert lake.extract()["positives"] == 1
+    assert lake.table("clinical/examples").first()["sentence"] == msds.rows(EXAMPLES.clinical)[0]["sentence"]
+    assert [[mention["concept_id"] for mention in row["mentions"]] for row in lake.sentences(notes).collect()] == [
+        [],
+        ["D900002", "D900001"],
+    ]
+    assert settings == (spark.conf.getAll, spark.sparkContext.getConf().getAll(), spark.catalog.listTables())
+    with pytest.raises(UserError, match="has no facts"):
+        lake.table("facts")
+
+
+def test_the_ready_queries(trained, capsys):
+    lake, drugs = Msds(trained.root, trained.spark), {"Budesonide", "Albuterol", "Metformin"}
+    assert len(QUERIES) == 4
+    for query in "what-treats", "labelled-treatments":
+        rows = lake.query(query, "ASTHMA").collect()
+        assert {row["treatment"] for row in rows} == drugs
+        assert all(row["treatment"] in row["evidence"] and "Asthma" in row["evidence"] for row in rows)
+    assert {row["disease"] for row in lake.query("what-it-does", "salbutamol").collect()} == {
+        "Asthma",
+        "Obesity",
+        "Pneumonia",
+    }
+    assert lake.query("novel-facts").count() == 7
+    assert cli("query", "what-treats", "x' OR '1'='1", "--lake", trained.root) == 0
+    assert capsys.readouterr().out == "No rows.\n"

@@ -1,0 +1,197 @@
+"""A lake that is kept up to date, with its examples and predictions."""
+
+import json
+import random
+import shutil
+
+import pyarrow as pa
+import pytest
+import torch
+from conftest import SAMPLE_KNOWLEDGE
+from deltalake import DeltaTable, write_deltalake
+from invented import THERAPY, article, article_set, deletion, invented_pairs, invented_trials, write, write_umls
+from processes import cli
+from safetensors.torch import save_file
+
+from msds_spark.lake.tables import (
+    ARTICLES,
+    EXAMPLES,
+    FACTS,
+    LEDGER,
+    PREDICATIONS,
+    PREDICTIONS,
+    RUNS,
+    SEMNET,
+    SENTENCES,
+    TABLES,
+)
+from msds_spark.stages import pipeline
+from msds_spark.stages.align import align
+from msds_training.corpus import predict_lake
+from msds_training.text import Extractor
+from msds_training.use import Predictor
+
+DERIVED = (ARTICLES, SENTENCES, EXAMPLES, PREDICTIONS, FACTS)
+
+
+def nlm_file(folder, number, *records):
+    return write(folder / f"pubmed24n{number:04}.xml", article_set(*records))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_updates_in_any_order_give_the_lake_that_one_run_does(new_lake, trained, tmp_path, seed):
+    rng, files = random.Random(seed), []
+    for number in range(4):
+        unindexed = [article(pmid, "Budesonide for asthma.") for pmid in rng.sample(range(1, 40), 3)]
+        records = [
+            *invented_trials(rng.sample(range(1, 40), 15), number),
+            *unindexed,
+            *map(deletion, rng.sample(range(1, 40), 3)),
+        ]
+        files.append(nlm_file(tmp_path, number, *records))
+    updated, fresh = new_lake(), new_lake()
+    for msds, loads in (fresh, [files]), (updated, rng.sample(files, 4)):
+        for medline in loads:
+            counts = msds(medline=medline, recipe="default", scope="all", **SAMPLE_KNOWLEDGE)
+            msds(predict_lake, trained.model, None)
+        msds.counts = counts | {"new_or_revised": None}
+    assert updated.counts == fresh.counts
+    for table in DERIVED:
+        assert updated.rows(table) == fresh.rows(table) != []
+
+
+def test_only_what_changed_is_done_again_and_nothing_stale_survives(msds, trained, tmp_path):
+    msds(medline=nlm_file(tmp_path, 1, *invented_trials(range(1, 21))), recipe="tds", **SAMPLE_KNOWLEDGE)
+    pairs = [{"text": "Cough and budesonide", "h": {"pos": [10, 20]}, "t": {"pos": [0, 5]}, "relation": "R:1"}]
+    assert (
+        cli(
+            "load",
+            "labeled",
+            write(tmp_path / "a.jsonl", json.dumps(pairs[0])),
+            "--name",
+            "a",
+            "--format",
+            "opennre",
+            "--lake",
+            msds.root,
+        )
+        == 0
+    )
+    assert msds(align, "a")["instances"] > 0
+    assert msds()["new_or_revised"] == msds(predict_lake, trained.model, None)["documents_scored_now"] == 20
+
+    kept = [table for table in TABLES if table != RUNS]
+    before = msds.lake.versions(kept)
+    assert msds()["new_or_revised"] == msds(predict_lake, trained.model, None)["documents_scored_now"] == 0
+    msds(align, "a")
+    assert msds.lake.versions(kept) == before
+
+    aligned = msds.rows(EXAMPLES, recipe="aligned:a")[0]["doc_id"]
+    revised = "1" if aligned != "1" else "2"
+    update = nlm_file(
+        tmp_path,
+        2,
+        deletion(aligned),
+        article(revised, "Asthma and budesonide.", "", THERAPY),
+        article(99, "Not indexed."),
+    )
+    assert msds(medline=update)["new_or_revised"] == 1
+    for table in EXAMPLES, PREDICTIONS:
+        assert {row["sentence"] for row in msds.rows(table) if row["doc_id"] in (aligned, revised)} <= {
+            "Asthma and budesonide."
+        }
+    assert not any({aligned, revised} & set(row["doc_ids"]) for row in msds.rows(FACTS))
+    counts = msds(predict_lake, trained.model, None)
+    assert (counts["documents_scored_now"], counts["documents_not_annotated"]) == (1, 1)
+    assert msds(pairs=write(tmp_path / "more.csv", "subject,object\nD900002,D900007\n"))["new_or_revised"] == 19
+
+
+def test_compaction_and_vacuum_change_nothing(new_lake, tmp_path):
+    files = [nlm_file(tmp_path, at, *invented_trials(range(1 + 5 * at, 11 + 5 * at), at)) for at in range(3)]
+    msds, fresh = new_lake(), new_lake()
+    for file in files[:2]:
+        msds(medline=file, **SAMPLE_KNOWLEDGE)
+    for table in ARTICLES, SENTENCES, EXAMPLES, LEDGER:
+        delta = DeltaTable(msds.root / table.name)
+        assert delta.optimize.compact()["numFilesRemoved"] > 1
+        delta.vacuum(0, dry_run=False, enforce_retention_duration=False, full=True)
+    assert msds(medline=files[2])["new_or_revised"] == 10
+    fresh(medline=files, **SAMPLE_KNOWLEDGE)
+    assert msds.rows(EXAMPLES) == fresh.rows(EXAMPLES)
+    assert msds.spark.read.format("delta").load(str(msds.root / "examples")).count() == len(fresh.rows(EXAMPLES))
+
+
+def test_a_lake_and_a_model_agree_with_a_text(trained, capsys):
+    (fact,) = trained.rows(FACTS, subject_name="Budesonide", object_name="Asthma")
+    stated = [
+        row for row in trained.rows(PREDICTIONS, subject_id="D900002", object_id="D900001") if row["score"] >= 0.5
+    ]
+    assert (fact["sentences"], fact["doc_ids"], fact["is_novel"]) == (
+        len(stated),
+        sorted({row["doc_id"] for row in stated}),
+        False,
+    )
+    assert trained.rows(FACTS, subject_name="Metformin", object_name="Asthma")[0]["is_novel"]
+    assert not trained.rows(FACTS, object_name="Cough")
+
+    (found,) = Extractor(trained.model)(f"{stated[0]['sentence']} Cough developed after budesonide.")
+    assert (*found[:3], found.score) == ("Budesonide", "treats", "Asthma", pytest.approx(stated[0]["score"]))
+    assert cli("predict", trained.model, "--text", "Nothing here.") == 0
+    assert "No two concepts" in capsys.readouterr().out
+
+
+def test_notes_are_scored_into_the_clinical_tables_and_predications_load_as_semmeddb(msds, trained, tmp_path):
+    text = "We gave budesonide to 5 people with asthma."
+    inputs = {
+        "medline": nlm_file(tmp_path, 1, article(7, text, "", THERAPY)),
+        "notes": write(tmp_path / "a.txt", f"{text} Secret."),
+    }
+    msds(umls=write_umls(tmp_path / "umls"), semnet=SAMPLE_KNOWLEDGE["semnet"], **inputs)
+    msds(predict_lake, trained.model, None)
+    assert [[row["source"] for row in msds.rows(table)] for table in (PREDICTIONS, PREDICTIONS.clinical)] == [
+        ["medline"],
+        ["notes"],
+    ]
+
+    assert cli("export", "--format", "predication", "--out", tmp_path / "p.csv", "--lake", msds.root) == 0
+    msds.load(semmeddb=tmp_path / "p.csv")
+    (row,) = msds.rows(PREDICATIONS)
+    assert [row[name] for name in ("doc_id", "predicate", "subject_ids", "subject_type", "object_name")] == [
+        "7",
+        "TREATS",
+        ["C9000002"],
+        "phsu",
+        "Asthma",
+    ]
+    before = msds.lake.versions([PREDICATIONS])
+    msds.load(semmeddb=tmp_path / "p.csv")
+    assert msds.lake.versions([PREDICATIONS]) == before
+
+
+def test_a_lake_of_format_1_opens_whole_and_is_migrated(sample_lake, msds, tmp_path):
+    shutil.copytree(sample_lake.root, msds.root, ignore=shutil.ignore_patterns("ledger", "examples", "semnet"))
+    for table, added in (EXAMPLES, ["group_id"]), (SEMNET, ["subject_abbreviation", "object_abbreviation"]):
+        write_deltalake(
+            msds.root / table.name,
+            sample_lake.lake.read(table).drop_columns(added),
+            partition_by=[*table.partitions] or None,
+        )
+    write(msds.root / "lake.json", '{"format": 1}')
+    assert msds.rows(EXAMPLES) == sample_lake.rows(EXAMPLES)
+
+    msds(pipeline.catch_up_and_extract, recipe="default")
+    assert msds.lake.format == 2
+    assert msds.rows(EXAMPLES, recipe="paper") == sample_lake.rows(EXAMPLES)
+    assert msds.spark.read.format("delta").load(str(msds.root / "examples")).columns == list(EXAMPLES.columns)
+    msds()
+    assert msds.rows(EXAMPLES, recipe="paper") == sample_lake.rows(EXAMPLES)
+
+
+def test_a_model_of_the_first_release_opens(tmp_path):
+    write(tmp_path / "model.json", json.dumps({"format": 1, "sizes": {}, "model": "logistic", "relation": "treats"}))
+    save_file(
+        {"weight": torch.zeros(1 << 18), "bias": torch.tensor(1.0), "idf": torch.ones(1 << 18)},
+        tmp_path / "model.safetensors",
+    )
+    relations, scores = Predictor(tmp_path).best(invented_pairs(1).to_batches()[0])
+    assert (relations, scores.tolist()) == (pa.array(["treats"]), pytest.approx([0.731], abs=1e-3))
