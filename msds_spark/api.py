@@ -15,6 +15,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from msds_spark.annotate.builtin import BuiltinAnnotator
 from msds_spark.annotate.documents import annotate_documents
+from msds_spark.cli import QUERIES
 from msds_spark.config import Config, load_config
 from msds_spark.errors import UserError, withholding_text
 from msds_spark.lake.reader import LakeReader
@@ -25,12 +26,11 @@ from msds_spark.stages.align import align
 from msds_spark.stages.job import Job, open_job
 from msds_spark.stages.load_notes import load_note_rows
 
-QUERIES = {path.stem: path for path in sorted(Path(__file__).with_name("queries").glob("*.sql"))}
-Counts = dict[str, int]
+Counts = dict[str, dict[str, int]]
 
 
 class Msds:
-    """One lake. Keywords are settings, and each stage returns the counts of its summary."""
+    """One lake. Keywords are settings, and each method returns its summary: counts, by stage."""
 
     def __init__(self, lake: str | Path, spark: SparkSession | None = None, **settings: Any) -> None:
         """A session that you give is used as it is. Without one, a local one is started."""
@@ -110,7 +110,7 @@ class Msds:
     def _stages(self, stages: Callable[[Job], None], settings: dict[str, Any]) -> Counts:
         with open_job(self._config(**settings), lambda: self.spark) as job:
             stages(job)
-        return {name: count for run in job.runs for name, count in run.counts.items()}
+        return {run.stage: run.counts for run in job.runs}
 
 
 def _plain(value: Any) -> Any:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -75,6 +76,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "help": "Delta Lake's JARs, in place of a download",
     },
 }
+QUERIES = {path.stem: path for path in sorted(Path(__file__).with_name("queries").glob("*.sql"))}
 KINDS = ("medline", "notes", "mesh", "umls", "semnet", "semmeddb", "pairs")
 SLICE = "--recipe --relation"
 SPARK = "--master --partitions --delta-jars"
@@ -136,22 +138,28 @@ def build_parser() -> argparse.ArgumentParser:
     export("--model", metavar="NAME", help="whose predictions to write as SemMedDB's PREDICATION table")
     fetch, query, report = (commands.choices[name].add_argument for name in ("fetch", "query", "report"))
     fetch("kind", choices=["mesh", "semnet", "pubmed"])
-    fetch("--to", metavar="DIR", required=True)
+    fetch("--to", type=_local_path, metavar="DIR", required=True)
     fetch("--part", dest="fetch.part", choices=["all", "baseline", "updates"], help="of PubMed (default: all)")
     fetch("--files", dest="fetch.files", metavar="A-B", help="only PubMed's files with these numbers")
     fetch("--year", dest="fetch.year", metavar="YYYY", help="of MeSH (default: the current one)")
     fetch("--supplementary", dest="fetch.supplementary", action="store_true", help="MeSH's supplementary concepts too")
     fetch("--mirror", dest="fetch.mirror", metavar="URL", help="a server with NLM's paths, in place of NLM's")
-    query("query", choices=["what-treats", "what-it-does", "novel-facts", "labelled-treatments"])
+    query("query", choices=list(QUERIES))
     query("name", nargs="?", metavar="NAME", help="any name of a disease or a drug")
     query("--limit", type=int, default=10, metavar="N", help="default: 10")
-    report("--out", metavar="FILE", default="report.html", help="default: report.html")
+    report("--out", type=_local_path, metavar="FILE", default="report.html", help="default: report.html")
     report("--models", **PATHS, help="by default, this lake's models that are in it, beside it or in this folder")
-    report("--clinical", action="store_true", help="quote clinical text too")
-    export("--out", metavar="PATH", required=True)
+    report("--clinical", dest="quote_clinical", action="store_true", help="quote clinical text too")
+    export("--out", type=_local_path, metavar="PATH", required=True)
     train, pretrain, evaluate, predict, experiment = (commands.choices[name].add_argument for name in TRAINING_COMMANDS)
     for add in train, pretrain:
-        add("--out", metavar="DIR", required=True, help="the model's folder; the same command again resumes")
+        add(
+            "--out",
+            type=_local_path,
+            metavar="DIR",
+            required=True,
+            help="the model's folder; the same command again resumes",
+        )
         add("--input", dest="train.input", metavar="FILE", help="exported Parquet, in place of the lake's examples")
         add("--seed", dest="train.seed", metavar="N", help="default: 0")
     pretrain("--objective", dest="pretrain.objective", choices=["cp", "cil"], help="default: cp")
@@ -165,13 +173,14 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate("--split", choices=["train", "dev", "test"], help="default: test")
     predict("model", metavar="MODEL")
     predict("--input", metavar="FILE", help="OpenNRE's JSON lines")
-    predict("--out", metavar="FILE", help="the same lines, each with a score")
+    predict("--out", type=_local_path, metavar="FILE", help="the same lines, each with a score")
     predict("--text", help="a sentence or an abstract; the vocabulary is --lake's, or else that of the model's lake")
+    predict("--name", type=_plain_word, help="of its rows in `predictions` (default: that of the model's folder)")
     predict("--like", metavar="RELATION", help="score the pairs whose types suit this relation, not the model's")
     experiment(
         "name", choices=["msds-table2", "msds-table3", "msds-figure2", "msds-table4", "wan-table3", "ablation", "curve"]
     )
-    experiment("--out", metavar="DIR", default="experiments", help="default: experiments")
+    experiment("--out", type=_local_path, metavar="DIR", default="experiments", help="default: experiments")
     experiment(
         "--labeled",
         dest="experiment.labeled",
@@ -185,6 +194,12 @@ def _plain_word(name: str) -> str:
     if not re.fullmatch(r"\w[\w.-]*", name, re.ASCII):
         raise argparse.ArgumentTypeError("use only letters, digits and . _ -")
     return name
+
+
+def _local_path(path: str) -> str:
+    if "://" in path:
+        raise argparse.ArgumentTypeError("this must be on this machine; only the lake and the inputs can be URIs")
+    return path
 
 
 def can_train() -> bool:

@@ -110,7 +110,8 @@ def report(files: list[str], options: Options) -> None:
     from msds_spark.report.page import write_report
 
     models, out = options.pop("models", []), Path(options.pop("out"))
-    write_report(load_config(files, options), models, out)
+    with_clinical_text = options.pop("quote_clinical", False)
+    write_report(load_config(files, options).lake, out, models, with_clinical_text)
     print(f"The report is {out}")
 
 

@@ -69,7 +69,7 @@ def demo(config: Config, run: Callable[[Config], None]) -> None:
         print(f'\nTry its model:  msds predict {shlex.quote(str(model))} --text "We gave metformin for obesity."')
     else:
         print("\nWith the training extra, it also trains a model: pip install '.[train]'")
-    write_report(config, [], outputs / "report.html")
+    write_report(config.lake, outputs / "report.html")
     print(f"Open its report: {outputs / 'report.html'}")
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
+from urllib.parse import unquote
 from urllib.request import getproxies, proxy_bypass
 from zlib import crc32
 
@@ -91,9 +92,10 @@ class _Site:
         self._console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
         # Waits double from try to try, unless the server names one.
         retries = urllib3.Retry(TRIES, backoff_factor=pause, status_forcelist=(429, 500, 502, 503, 504))
-        address = urllib3.util.parse_url(root)
-        proxy = None if proxy_bypass(address.host or "") else getproxies().get(address.scheme or "")
-        self._pool = urllib3.ProxyManager(proxy) if proxy else urllib3.PoolManager()
+        try:
+            self._pool = _pool_for(root)
+        except urllib3.exceptions.HTTPError:
+            raise UserError(f"{root}: this address, or the environment's proxy, is malformed") from None
         self._options: dict = {"retries": retries, "timeout": 60, "preload_content": False}
 
     def text(self, path: str) -> str:
@@ -159,6 +161,16 @@ class _Site:
             raise _Interrupted(f"{url}: the download broke off; run this again") from None
         finally:
             response.close()
+
+
+def _pool_for(url: str) -> urllib3.PoolManager:
+    address = urllib3.util.parse_url(url)
+    if proxy_bypass(address.host or "") or not (proxy := getproxies().get(address.scheme or "")):
+        return urllib3.PoolManager()
+    via = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+    return urllib3.ProxyManager(
+        via.url, proxy_headers=urllib3.make_headers(proxy_basic_auth=via.auth and unquote(via.auth))
+    )
 
 
 class _Interrupted(UserError):

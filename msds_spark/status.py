@@ -1,5 +1,7 @@
 """What a lake holds, and what in it is behind."""
 
+import json
+import shlex
 from collections.abc import Iterator
 
 from msds_spark.lake.corpora import CORPORA
@@ -28,10 +30,11 @@ def status_lines(location: str) -> Iterator[str]:
             line = (
                 f"  {f'{recipe} {relation}':<28}{labels.sum():>12,} positive{len(labels) - labels.sum():>12,} negative"
             )
-            inputs = last.get(corpus.extract_stage(recipe, relation), {}).get("inputs", {})
+            made_by = last.get(corpus.extract_stage(recipe, relation), {"inputs": {}, "config": '{"recipe": null}'})
+            inputs, given = made_by["inputs"], json.loads(made_by["config"])["recipe"] or recipe
             # Sentences are not compared, since they also grow when another recipe is run.
             newer = [t.name for t in (corpus.documents, *KNOWLEDGE) if inputs.get(t.name) != versions.get(t.name)]
-            remedy = f"run `msds extract --recipe {recipe} --relation {relation}`"
+            remedy = f"run `msds extract --recipe {shlex.quote(given)} --relation {relation}`"
             yield f"{line}   behind {', '.join(newer)}: {remedy}" if inputs and newer else line
 
     if runs:

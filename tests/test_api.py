@@ -13,9 +13,14 @@ def test_a_users_session_and_dataframes(spark, msds):
     lake = Msds(msds.root, spark, recipe="tds")
     lake.load(mesh=SAMPLE_KNOWLEDGE["mesh"], semnet=[SAMPLE_KNOWLEDGE["semnet"]])
     notes = spark.createDataFrame([(1, "No fever. Budesonide for asthma."), (2, None)], "doc_id int, text string")
-    assert lake.load_notes(notes)["notes_loaded"] == 1
-    assert lake.load_pairs(spark.createDataFrame([("D900002", "D900001")], ["subject", "object"]))["known_pairs"] == 1
-    assert lake.extract()["positives"] == 1
+    assert lake.load_notes(notes)["load notes"]["notes_loaded"] == 1
+    assert (
+        lake.load_pairs(spark.createDataFrame([("D900002", "D900001")], ["subject", "object"]))["load pairs"][
+            "known_pairs"
+        ]
+        == 1
+    )
+    assert lake.extract()["extract tds treats from notes"]["positives"] == 1
     assert lake.table("clinical/examples").first()["sentence"] == msds.rows(EXAMPLES.clinical)[0]["sentence"]
     assert [[mention["concept_id"] for mention in row["mentions"]] for row in lake.sentences(notes).collect()] == [
         [],

@@ -4,6 +4,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from conftest import SAMPLE_KNOWLEDGE
+from datasets import Dataset
 from invented import THERAPY, article, article_set, write
 
 from msds_spark.cli import main
@@ -29,6 +30,15 @@ def test_parquet_and_opennre_hold_the_slice(sample_lake, export):
         line = lines[row["example_id"]]
         assert (line["text"], line["h"]["pos"]) == (row["sentence"], [row["subject_start"], row["subject_end"]])
         assert line["relation"] == ("treats" if row["label"] else "NA")
+
+
+@pytest.mark.parametrize(("file_format", "loader"), [("parquet", "parquet"), ("opennre", "json"), ("csv", "csv")])
+def test_hugging_face_datasets_loads_it(sample_lake, export, tmp_path, file_format, loader):
+    read = getattr(Dataset, f"from_{loader}")
+    loaded = read(str(export(sample_lake, file_format)), cache_dir=str(tmp_path / "cache"))
+    assert sorted(zip(loaded["example_id"], loaded["label"], strict=True)) == [
+        (row["example_id"], row["label"]) for row in sample_lake.rows(EXAMPLES)
+    ]
 
 
 def test_a_sample_is_seeded_and_has_its_size_and_ratio(sample_lake, export):

@@ -13,7 +13,7 @@ def test_spark_and_deltalake_read_each_table_alike(trained):
     written = [table for table in TABLES if trained.lake.has(table)]
     assert len(written) >= 13
     for table in written:
-        by_deltalake = DeltaTable(trained.root / table.name).to_pandas()
+        by_deltalake = DeltaTable(trained.root / table.name).to_pandas(engine="datafusion")
         by_spark = trained.spark.read.format("delta").load(str(trained.root / table.name))
         assert list(by_deltalake) == by_spark.columns == list(table.columns)
         assert len(by_deltalake) == len(by_spark.collect())

@@ -148,7 +148,7 @@ def test_from_metamap_to_examples(msds, home, licensed):
     assert "UNREAD" not in (home / "records").read_text()
 
     # Without the settings, nothing is annotated or thrown away.
-    assert msds(catch_up_and_extract) == counts
+    assert msds(catch_up_and_extract) == counts | {"new_or_revised": 0}
     with pytest.raises(UserError, match="give the same settings"):
         msds.annotate()
     msds.load(pairs=write(home / "pairs.csv", "subject,object\nC9000002,C9000001\n"))

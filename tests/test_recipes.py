@@ -115,7 +115,7 @@ def test_an_updated_lake_equals_a_new_one(new_lake, tmp_path):
 
     tables = [ARTICLES, CONCEPTS, TERMS, SENTENCES, EXAMPLES]
     before = updated.lake.versions(tables)
-    assert updated(medline=files, **SAMPLE_KNOWLEDGE) == counts
+    assert updated(medline=files, **SAMPLE_KNOWLEDGE) == counts | {"new_or_revised": 0}
     assert updated.lake.versions(tables) == before
 
     more_terms = write(tmp_path / "more.bin", "*NEWRECORD\nMH = Title\nMN = L01\nUI = D999999\n")

@@ -6,7 +6,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from invented import invented_pairs, write
+from invented import invented_pairs, invented_triplets, write
 from sklearn.metrics import average_precision_score, f1_score
 
 from msds_spark.config import TrainConfig
@@ -135,3 +135,11 @@ def test_ensembles_of_half_the_pool():
     found = estimate(pr_auc, labels, pool)
     assert (found.mean, found.spread) == pytest.approx((np.mean(every), np.std(every)), abs=0.002)
     assert found.low < min(every) < max(every) < found.high
+
+
+def test_a_bag_stays_in_one_window(monkeypatch):
+    monkeypatch.setattr(dataset, "ROWS_PER_CHUNK", 16)
+    monkeypatch.setattr(dataset, "CHUNKS_PER_WINDOW", 4)
+    windows = list(data_of(invented_triplets(300)).bag_windows(np.random.default_rng(0)))
+    assert (len(windows), sum(map(len, windows))) == (5, 300)
+    assert sum(len(window["bag"].unique()) for window in windows) == 40

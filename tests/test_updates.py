@@ -62,7 +62,7 @@ def test_updates_in_any_order_give_the_lake_that_one_run_does(new_lake, trained,
 
 def test_only_what_changed_is_done_again_and_nothing_stale_survives(msds, trained, tmp_path):
     msds(medline=nlm_file(tmp_path, 1, *invented_trials(range(1, 21))), recipe="tds", **SAMPLE_KNOWLEDGE)
-    pairs = [{"text": "Cough and budesonide", "h": {"pos": [10, 20]}, "t": {"pos": [0, 5]}, "relation": "R:1"}]
+    pairs = [{"text": "Cough and budesonide", "h": {"pos": [10, 20]}, "t": {"pos": [0, 5]}, "relation": "it's R:1"}]
     assert (
         cli(
             "load",
@@ -115,6 +115,7 @@ def test_compaction_and_vacuum_change_nothing(new_lake, tmp_path):
         delta = DeltaTable(msds.root / table.name)
         assert delta.optimize.compact()["numFilesRemoved"] > 1
         delta.vacuum(0, dry_run=False, enforce_retention_duration=False, full=True)
+    DeltaTable(msds.root / "concepts").alter.set_table_properties({"delta.logRetentionDuration": "interval 9 days"})
     assert msds(medline=files[2])["new_or_revised"] == 10
     fresh(medline=files, **SAMPLE_KNOWLEDGE)
     assert msds.rows(EXAMPLES) == fresh.rows(EXAMPLES)
@@ -153,6 +154,15 @@ def test_notes_are_scored_into_the_clinical_tables_and_predications_load_as_semm
         ["notes"],
     ]
 
+    write(
+        tmp_path / "umls" / "MRCONSO.RRF",
+        (tmp_path / "umls" / "MRCONSO.RRF").read_text().replace("Inventicort", "Secret"),
+    )
+    msds(lambda job: (pipeline.load(job), pipeline.catch_up_and_extract(job)), umls=tmp_path / "umls")
+    msds(predict_lake, trained.model, None)
+    msds.annotate()
+    assert msds(predict_lake, trained.model, None)["documents_scored_now"] == 1
+
     assert cli("export", "--format", "predication", "--out", tmp_path / "p.csv", "--lake", msds.root) == 0
     msds.load(semmeddb=tmp_path / "p.csv")
     (row,) = msds.rows(PREDICATIONS)
@@ -183,8 +193,11 @@ def test_a_lake_of_format_1_opens_whole_and_is_migrated(sample_lake, msds, tmp_p
     assert msds.lake.format == 2
     assert msds.rows(EXAMPLES, recipe="paper") == sample_lake.rows(EXAMPLES)
     assert msds.spark.read.format("delta").load(str(msds.root / "examples")).columns == list(EXAMPLES.columns)
+    msds(medline=nlm_file(tmp_path, 1, deletion(990000001)).rename(tmp_path / "gone.xml"), recipe="default")
+    rest = [row for row in sample_lake.rows(EXAMPLES) if row["doc_id"] != "990000001"]
+    assert msds.rows(EXAMPLES, recipe="paper") == rest != sample_lake.rows(EXAMPLES)
     msds()
-    assert msds.rows(EXAMPLES, recipe="paper") == sample_lake.rows(EXAMPLES)
+    assert msds.rows(EXAMPLES, recipe="paper") == rest
 
 
 def test_a_model_of_the_first_release_opens(tmp_path):

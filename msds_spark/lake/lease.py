@@ -94,7 +94,10 @@ class _RemoteLease:
             print(f"{self._root} is held; waiting to see whether that run is alive", file=sys.stderr)
             for _ in range(BEATS_UNTIL_DEAD):
                 time.sleep(SECONDS_BETWEEN_BEATS)
-                if self._open().version() != table.version():
+                if (latest := self._open()).transaction_version(NAME) == FREE:
+                    table = latest
+                    break
+                if latest.version() != table.version():
                     raise _taken(self._root)
         self._commit(table, self._number)
 

@@ -82,9 +82,13 @@ class LakeReader:
         delta = self.delta(table)
         return delta.transaction_version(name) if delta else None
 
-    def states(self, tables: Iterable[Table]) -> list[tuple[str, int]]:
-        """Unlike `versions`, these differ for a table that was deleted and loaded again."""
-        return [(str(delta.metadata().id), delta.version()) for delta in map(self.delta, tables) if delta]
+    def states(self, tables: Iterable[Table], **partition: str) -> list[str]:
+        """The names of their files. Unlike versions, these change with any edit, and not with a vacuum."""
+        return sorted(piece.name for table in tables for piece in self.pieces(table, **partition))
+
+    def edition(self, corpus: Corpus) -> str | None:
+        """Of the annotator that made its sentences."""
+        return next(iter(self.dataset(corpus.sentences).head(1, columns=["annotator"])[0].to_pylist()), None)
 
     def partitions(self, table: Table) -> list[dict[str, str]]:
         delta = self.delta(table)

@@ -11,7 +11,7 @@ from deltalake.transaction import AddAction, RemoveAction, create_table_with_add
 from pyarrow.fs import FileSelector
 
 from msds_spark.errors import UserError
-from msds_spark.lake.folder import FORMAT_VERSION, STAMP_FILE, Folder
+from msds_spark.lake.folder import STAMP_FILE, Folder
 from msds_spark.lake.parts import Parts
 from msds_spark.lake.reader import LakeReader
 from msds_spark.lake.tables import TABLES, Table
@@ -34,17 +34,12 @@ class Lake(LakeReader):
         self.lineage = ""
         """What each commit records of where it came from."""
         self._confirm_lease = confirm_lease
-        if self.format < FORMAT_VERSION:
-            self._migrate()
 
-    def _migrate(self) -> None:
-        """Each format so far has only added tables, and columns that may be null."""
-        for table in TABLES:
-            if delta := self.delta(table):
-                stored = {field.name for field in delta.schema().fields}
-                if missing := [field for field in Schema.from_arrow(table.schema).fields if field.name not in stored]:
-                    delta.alter.add_columns(missing, commit_properties=self._commit_properties())
-        self.folder.stamp()
+    def add_missing_columns(self, table: Table) -> None:
+        if delta := self.delta(table):
+            stored = {field.name for field in delta.schema().fields}
+            if missing := [field for field in Schema.from_arrow(table.schema).fields if field.name not in stored]:
+                delta.alter.add_columns(missing, commit_properties=self._commit_properties())
 
     def append(self, table: Table, rows: pa.Table) -> None:
         if len(rows) or not self.has(table):
@@ -59,7 +54,7 @@ class Lake(LakeReader):
         order = [(field.name, "ascending") for field in table.schema if not pa.types.is_nested(field.type)]
         stored = self.dataset(table, **partition)
         if stored.count_rows() != len(rows) or not stored.to_table().sort_by(order).equals(rows.sort_by(order)):
-            self._write(table, rows, mode="overwrite", predicate=sql_filter(partition) if self.has(table) else None)
+            self._write(table, rows, mode="overwrite", predicate=_sql_filter(partition) if self.has(table) else None)
 
     @contextmanager
     def new_parts(self, table: Table, **partition: str) -> Iterator[Parts]:
@@ -127,7 +122,6 @@ class Lake(LakeReader):
         return CommitProperties({"userMetadata": self.lineage} if self.lineage else None, app_transactions=transactions)
 
 
-def sql_filter(partition: dict[str, str]) -> str | None:
-    """Partition values are our own names, or ones that were checked to be plain words."""
-    assert not any(set(value) & set("'\\") for value in partition.values())
-    return " AND ".join(f"{column} = '{value}'" for column, value in partition.items()) or None
+def _sql_filter(partition: dict[str, str]) -> str | None:
+    quoted = {column: value.replace("'", "''") for column, value in partition.items()}
+    return " AND ".join(f"{column} = '{value}'" for column, value in quoted.items()) or None

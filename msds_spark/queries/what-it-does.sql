@@ -1,4 +1,4 @@
--- Everything that a model says of the named drug, with its best sentence. Needs `msds predict --lake`.
+-- Everything that a model says of the named drug, with its best sentence. Needs `msds predict --lake DIR`.
 SELECT relation, f.object_name AS disease, f.documents, f.is_novel, f.model,
        max_by(p.doc_id, p.score) AS pmid, max_by(p.sentence, p.score) AS evidence
 FROM {facts} f JOIN {predictions} p USING (model, subject_id, relation, object_id)

@@ -1,4 +1,4 @@
--- What a model says treats the named disease, with its best sentence. Needs `msds predict --lake`.
+-- What a model says treats the named disease, with its best sentence. Needs `msds predict --lake DIR`.
 SELECT f.subject_name AS treatment, f.documents, f.is_novel, f.model,
        max_by(p.doc_id, p.score) AS pmid, max_by(p.sentence, p.score) AS evidence
 FROM {facts} f JOIN {predictions} p USING (model, subject_id, relation, object_id)

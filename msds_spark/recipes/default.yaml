@@ -16,6 +16,7 @@ qualifiers:
 types:
   disorder: [T019, T020, T033, T037, T046, T047, T048, T049, T050, T184, T190, T191]
   microbe: [T004, T005, T007, T204]
+  placebo: [D010919]
   test: [T059, T060]
   chemical: [T103, T104, T109, T110, T111, T114, T115, T116, T118, T119, T120, T121, T122, T123, T124, T125, T126,
              T127, T129, T130, T131, T195, T196, T197, T200]
@@ -29,12 +30,6 @@ patterns:
   combination_word: '\b(combin|plus\b|together|added|adjunct|concomitant|concurrent|co-?administ|regimen)|SUBJECT ?[-+/]|[-+/] ?SUBJECT'
   cause_word: '\b(caus|induc|due to|associat|complicat|result|secondary|following|after|develop|risk|relat|lead|etiolog)'
   far_apart: 'SUBJECT.{120,}OBJECT|OBJECT.{120,}SUBJECT'
-  says_treats: "SUBJECT.{0,60}\\b(in|for|against|to) (the )?(\\w+ ){0,2}(treat|manag|therap|prevent|prophyla|control|relie).{0,60}OBJECT\
-    |(treat|manag|therap|prevent|prophyla|control).{0,60}OBJECT.{0,50}\\b(with|by|using|include\\w*) .{0,40}SUBJECT\
-    |OBJECT.{0,60}\\b(treated|managed|controlled|respon\\w+|receiv\\w+|given|relieved|resistant|refractory) .{0,50}SUBJECT\
-    |SUBJECT (therapy |treatment )?(for|in|against) (\\w+ ){0,4}OBJECT\
-    |(effective|efficac|benefi|useful).*SUBJECT.*OBJECT\
-    |SUBJECT.{0,50}(effective|efficac|benefi|useful|improv|reliev|indicated).*OBJECT"
   listed: '(SUBJECT|OBJECT)(,| and| or|, and|/) ?(SUBJECT|OBJECT)'
   says_causes: "SUBJECT[- ]induced( \\w+){0,2} OBJECT\
     |OBJECT.{0,50}(induced by|caused by|due to|secondary to|result\\w* (from|of)|(complication|symptom|manifestation|feature|sign)s? of).{0,40}SUBJECT\
@@ -52,7 +47,7 @@ patterns:
     |SUBJECT (\\w+ ){0,2}(revealed|showed|demonstrated|confirmed|detected|disclosed) (\\w+ ){0,3}OBJECT"
   # For `together`, which tries it on two subjects of one object.
   given_together: "SUBJECT( \\([^()]*\\))?\\s?(\\+|plus|(\\w+ )?(combined|together|in combination|in association|in conjunction) with|added to)\\s?(\\w+ )?SUBJECT\
-    |(combin\\w+|co-?administration|concomitant|concurrent)( \\w+){0,3} SUBJECT( \\([^()]*\\))?(,|,? and|-|/| with) ?(\\w+ )?SUBJECT\
+    |(combin\\w+|co-?administration|concomitant|concurrent)( \\w+){0,3}( [\\w-]+,)* SUBJECT( \\([^()]*\\))?(,|,? and|-|/| with) ?(\\w+ )?SUBJECT\
     |SUBJECT(-|/| and )SUBJECT (in )?combination"
 
 relations:
@@ -62,13 +57,14 @@ relations:
       - {article: induced}
       - {article: [etiology or complications or diagnosis, not use or therapy or prevention], rate: 0.15}
     rules:
+      - {name: placebo, label: drop, subject: placebo, object: disorder}
       - &side_effect {name: side_effect, label: 0, subject: chemical, object: [induced, not therapy]}
       - {name: mesh_headings, label: 1, subject: use, object: therapy or prevention}
       - {name: known_in_therapy_article, label: 1, article: use, pair: known}
       - {name: said_to_follow, label: 0, pair: type_valid, text: says_follows}
       - {name: treated_disease, label: 1, article: use, object: near therapy or near prevention, pair: type_valid, text: [therapy_word, not harm_word]}
-      - {name: said_to_treat, label: 1, article: use, pair: type_valid, text: [says_treats, not harm_word]}
       - &known_pair {name: known_pair, label: drop, pair: [type_valid, known]}
+      - {name: harmful_drug, label: 0, article: induced, subject: [harm, chemical], object: [disorder, not near therapy or near prevention]}
       - {name: no_therapy_indexed, label: 0, article: not use or therapy or prevention, pair: type_valid}
       - {name: two_disorders, label: 0, subject: disorder, object: disorder, rate: 0.2}
       - {name: microbe, label: 0, subject: microbe, object: disorder}
@@ -80,7 +76,7 @@ relations:
       - {article: [use, therapy], rate: 0.3}
       - {article: induced, rate: 0.3}
     rules:
-      - {name: mesh_headings, label: 1, subject: [use, not disorder], object: [near prevention, disorder], text: [prevention_word, not far_apart]}
+      - {name: mesh_headings, label: 1, subject: [use, not disorder or placebo], object: [near prevention, disorder], text: [prevention_word, not far_apart]}
       - {name: said_to_prevent, label: drop, text: prevention_word, pair: type_valid}
       - *known_pair
       - {name: treatment, label: 0, article: not prevention, subject: use, object: therapy}

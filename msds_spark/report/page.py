@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from msds_spark.config import Config
 from msds_spark.errors import UserError
 from msds_spark.lake.reader import LakeReader
 from msds_spark.lake.tables import TABLES
@@ -15,13 +14,13 @@ from msds_spark.sources.files import replacing
 TEMPLATE = Path(__file__).with_name("page.html")
 
 
-def write_report(config: Config, models: Sequence[str], out: Path) -> None:
-    lake = LakeReader(config.lake)
+def write_report(location: str, out: Path, models: Sequence[str] = (), with_clinical_text: bool = False) -> None:
+    lake = LakeReader(location)
     data = {
         "lake": lake.root.rpartition("/")[2],
         "tables": [[table.name, lake.dataset(table).count_rows()] for table in TABLES if lake.has(table)],
         "curves": list(_curves([Path(model) for model in models] or _models_nearby(lake))),
-        "slices": list(slices(lake, config.clinical)),
+        "slices": list(slices(lake, with_clinical_text)),
     }
     with replacing(out) as partial:
         # With no '<' in it, nothing in the data can end its element.

@@ -4,25 +4,27 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-import pandas as pd
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
+from msds_spark.arrays import to_numpy
 from msds_spark.lake.corpora import CORPORA, Corpus
 from msds_spark.lake.reader import LakeReader, stream
 from msds_spark.lake.tables import ARTICLES, CONCEPTS, RUNS
+from msds_spark.supervise.indexing import pmid_numbers
 from msds_spark.supervise.knowledge import ROLES
 
 SAMPLED_EXAMPLES, LONGEST_SENTENCE, TOP_PAIRS = 2000, 1000, 25
 ROWS_AT_ONCE = 1 << 20
+YEARS = 10_000
 PAIR = ["subject_id", "object_id"]
 
 
 def slices(lake: LakeReader, with_clinical_text: bool) -> Iterator[dict[str, Any]]:
     stored = [(corpus, *names) for corpus in CORPORA for names in lake.slices(corpus.examples)]
-    articles = lake.dataset(ARTICLES).to_table(["doc_id", "year"])
-    years = pd.Series(articles["year"].to_numpy(), articles["doc_id"].cast(pa.int64()).to_numpy())
+    years = _years(lake)
     runs = lake.read(RUNS, error=None).sort_by("started").select(["stage", "counts"]).to_pydict()
     funnels = dict(zip(runs["stage"], map(dict, runs["counts"]), strict=True))
     for corpus, recipe, relation in sorted(stored, key=lambda names: (names[1] != "default", names[2] != "treats")):
@@ -40,14 +42,24 @@ def slices(lake: LakeReader, with_clinical_text: bool) -> Iterator[dict[str, Any
         }
 
 
-def _counts(rows: ds.Dataset, years: pd.Series | None) -> tuple[Counter, Counter, pa.Table]:
+def _years(lake: LakeReader) -> np.ndarray:
+    """Each article's PMID and year in one number, sorted."""
+    batches = stream(lake.dataset(ARTICLES), ["doc_id", "year"], ROWS_AT_ONCE)
+    packed = [pmid_numbers(batch["doc_id"]) * YEARS + to_numpy(batch["year"].fill_null(0)) for batch in batches]
+    return np.sort(np.concatenate([*packed, [np.iinfo(np.int64).max]]))
+
+
+def _counts(rows: ds.Dataset, years: np.ndarray | None) -> tuple[Counter, Counter, pa.Table]:
     rules, by_year = Counter[tuple[str, int]](), Counter[tuple[int, int]]()
     pairs = [pa.table({**{name: pa.array([], pa.string()) for name in PAIR}, "count_all": pa.array([], pa.int64())})]
     for batch in map(pa.table, stream(rows, ["rule", "label", "doc_id", *PAIR], ROWS_AT_ONCE)):
         rules.update(_tally(batch, "rule"))
         if years is not None:
-            year = pa.array(years.reindex(batch["doc_id"].cast(pa.int64()).to_numpy())).cast(pa.int32())
-            by_year.update(_tally(batch.append_column("year", year).filter(year.is_valid()), "year"))
+            first = pmid_numbers(batch["doc_id"].combine_chunks()) * YEARS
+            year = years[np.searchsorted(years, first)] - first
+            by_year.update(
+                _tally(batch.append_column("year", pa.array(year)).filter((year > 0) & (year < YEARS)), "year")
+            )
         pairs.append(batch.filter(pc.field("label") == 1).group_by(PAIR).aggregate([([], "count_all")]))
     return rules, by_year, pa.concat_tables(pairs).group_by(PAIR).aggregate([("count_all", "sum")])
 

@@ -21,7 +21,8 @@ def start_spark(config: SparkConfig, with_delta: bool = True, extras: Sequence[s
     """The stages read and commit through Arrow and deltalake, so only queries need Delta Lake's JARs."""
     builder = SparkSession.builder.appName("msds")
     if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started Java, and chosen the master
-        return _with_credentials(builder.config(map=dict(SETTINGS | config.conf)).getOrCreate())
+        given = {key: value for key, value in config.conf.items() if key != "spark.archives"}  # ours are beside those
+        return _with_credentials(builder.config(map=dict(SETTINGS | given)).getOrCreate())
     if SparkSession.getActiveSession():
         return builder.getOrCreate()
     check_java()

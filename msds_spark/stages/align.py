@@ -15,10 +15,10 @@ from msds_spark.errors import UserError, withholding_text
 from msds_spark.lake.corpora import CORPORA, Corpus
 from msds_spark.lake.pieces import Piece
 from msds_spark.lake.reader import aligned_recipe
+from msds_spark.lake.slices import Slice, record
 from msds_spark.lake.tables import CONCEPTS, EXAMPLES, LABELED, PAIR_COLUMNS, TERMS
 from msds_spark.sources.labeled.pair import NO_RELATION
 from msds_spark.spark.tasks import Tally, map_tasks
-from msds_spark.stages.derived import Slice, record
 from msds_spark.stages.job import Job
 from msds_spark.supervise.induced import InducedBase
 from msds_spark.supervise.labelling import example_ids
@@ -56,9 +56,8 @@ def align(job: Job, name: str) -> None:
         for corpus in CORPORA:
             own = examples.filter(pc.field("source") == corpus.source)
             lake.replace(corpus.examples, own, recipe=recipe)
-            for relation in {*own["relation"].unique().to_pylist()}:
-                doc_ids = own.filter(pc.field("relation") == relation)["doc_id"].unique()
-                record(job, Slice(corpus, corpus.examples, {"recipe": recipe, "relation": relation}), doc_ids)
+            for relation in own["relation"].unique().to_pylist():
+                record(lake, Slice(corpus, corpus.examples, {"recipe": recipe, "relation": relation}))
 
         unrelated = pc.sum(pc.equal(base.triplets["relation"], NO_RELATION)).as_py() or 0
         run.counts = {

@@ -39,10 +39,7 @@ class Choice:
 
 
 def stored_choice(job: Job) -> Choice | None:
-    for corpus in CORPORA:
-        if first := job.lake.dataset(corpus.sentences).head(1, columns=["annotator"]):
-            return Choice(first["annotator"][0].as_py())
-    return None
+    return next(map(Choice, filter(None, map(job.lake.edition, CORPORA))), None)
 
 
 def choose(job: Job) -> Choice:

@@ -12,19 +12,16 @@ from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
-import pyarrow.dataset as ds
 from deltalake.transaction import AddAction
 from pyspark import Broadcast
 
 from msds_spark.arrays import Ints, is_among, to_numpy
 from msds_spark.errors import withholding_text
-from msds_spark.lake.corpora import Corpus
 from msds_spark.lake.parts import Parts
 from msds_spark.lake.pieces import Piece, rows_by_file
-from msds_spark.lake.reader import ALIGNED, stream
-from msds_spark.lake.tables import LEDGER, Table
+from msds_spark.lake.reader import stream
+from msds_spark.lake.slices import Slice
 from msds_spark.stages.documents import Documents, document_starts, id_hashes, scan
 from msds_spark.stages.job import Job
 from msds_spark.supervise.pairs import SENTENCE_COLUMNS
@@ -37,23 +34,6 @@ Added = tuple[list[AddAction], list[AddAction]]
 Dropped = tuple[dict[str, Ints], dict[str, Ints]]
 Work = Callable[[pa.RecordBatch, np.ndarray], Iterator[pa.RecordBatch]]
 """From sentences to rows. It fills in a row of counts for each sentence."""
-
-
-@dataclass(frozen=True)
-class Slice:
-    corpus: Corpus
-    table: Table
-    partition: dict[str, str]
-
-    @property
-    def name(self) -> str:
-        return "/".join([self.table.name, *(self.partition[key] for key in sorted(self.partition))])
-
-    @property
-    def revision(self) -> str:
-        """The documents' column that changes whenever their rows here may. Recipes read MeSH headings too."""
-        is_by_recipe = not self.partition.get("recipe", ALIGNED).startswith(ALIGNED)
-        return "digest" if is_by_recipe and not self.corpus.is_clinical else "text_digest"
 
 
 class Outcome(NamedTuple):
@@ -72,7 +52,8 @@ def refresh(
     documents_per_commit: int = 1 << 40,
 ) -> Outcome:
     """Bring a slice up to date. `settings` is all that it depends on but its documents, which `prepare` is given."""
-    lake, corpus, fingerprint = job.lake, target.corpus, crc32(settings.encode())
+    lake, corpus = job.lake, target.corpus
+    fingerprint = crc32(f"{settings} {lake.edition(corpus)}".encode())
     documents = scan(job, lake.pieces(corpus.documents), target.revision, "text_digest")
     sentences = scan(job, lake.pieces(corpus.sentences), "text_digest")
     is_anew = _fingerprint(job, target) != fingerprint
@@ -87,7 +68,8 @@ def refresh(
         wanted[pending[start : start + documents_per_commit]] = True
         with _changing(job, target, fingerprint, dropped) as (parts, added):
             if wanted.any():
-                digests = pd.Series(documents.values[target.revision][wanted], documents.ids[wanted])
+                order = np.flatnonzero(wanted)[np.argsort(documents.ids[wanted])]
+                digests = documents.ids[order], documents.values[target.revision][order]
                 with job.shared((prepare(documents.where(wanted)), digests)) as shared:
                     pieces = sentences.where(is_among(annotated, texts[wanted]))
                     task = _Task(corpus.is_clinical, shared, len(count_names), parts)
@@ -96,14 +78,6 @@ def refresh(
                             actions += own
         dropped = {}, {}
     return Outcome(_totals(job, target, count_names), len(pending), int((~is_annotated).sum()))
-
-
-def record(job: Job, target: Slice, doc_ids: pa.Array) -> None:
-    """Enter a slice that was written whole in the ledger."""
-    documents = job.lake.dataset(target.corpus.documents)
-    rows = documents.to_table(["doc_id", target.revision], ds.field("doc_id").isin(doc_ids)).to_pydict().values()
-    entries: list[tuple] = [(doc_id, digest, [], target.name) for doc_id, digest in zip(*rows, strict=True)]
-    job.lake.replace(target.corpus.ledger, LEDGER.arrow(entries), slice=target.name)
 
 
 def sweep(job: Job, targets: Sequence[Slice]) -> int:
@@ -128,12 +102,12 @@ def drop(job: Job, target: Slice) -> None:
 @dataclass(frozen=True)
 class _Task:
     is_clinical: bool
-    shared: Broadcast[tuple[Work, pd.Series]]
+    shared: Broadcast[tuple[Work, tuple[Ints, Ints]]]
     count_columns: int
     parts: tuple[Parts, Parts]
 
     def __call__(self, pieces: list[Piece]) -> Added:
-        (work, digests), (rows, ledger) = self.shared.value, (parts.writer() for parts in self.parts)
+        (work, (ids, digests)), (rows, ledger) = self.shared.value, (parts.writer() for parts in self.parts)
         with withholding_text(self.is_clinical):
             for sentences in (batch for piece in pieces for batch in piece.batches(SENTENCE_COLUMNS, 16_000)):
                 counts = np.zeros((len(sentences), self.count_columns), np.int32)
@@ -143,7 +117,7 @@ class _Task:
                 doc_ids, sums = sentences["doc_id"].take(starts), np.add.reduceat(counts, starts).ravel()
                 entries = (
                     doc_ids,
-                    digests[id_hashes(doc_ids)],
+                    digests[np.searchsorted(ids, id_hashes(doc_ids))],
                     pa.FixedSizeListArray.from_arrays(sums, self.count_columns),
                 )
                 ledger.write(pa.record_batch(list(entries), ["doc_id", "digest", "counts"]))

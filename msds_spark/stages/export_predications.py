@@ -23,7 +23,7 @@ def export_predications(config: Config, model: str | None, out: Path) -> int:
     lake, table = LakeReader(config.lake), (CLINICAL if config.clinical else LITERATURE).predictions
     models = [values["model"] for values in lake.partitions(table)]
     if not models:
-        raise UserError(f"{lake.root}: this lake has no {table.name}; run `msds predict MODEL --lake` first")
+        raise UserError(f"{lake.root}: this lake has no {table.name}; run `msds predict MODEL --lake DIR` first")
     if (model := Path(model).name if model else ", ".join(models)) not in models:
         raise UserError(f"{lake.root}: choose the predictions with --model; it has {', '.join(models)}")
     concepts = lake.dataset(CONCEPTS, vocabulary=lake.vocabulary()).to_table(["concept_id", "name"]).to_pandas()

@@ -1,13 +1,15 @@
 """Labelling pairs of mentions by a recipe."""
 
+import json
 from collections.abc import Iterator
 
+from msds_spark.config import recipe_name
 from msds_spark.errors import UserError
 from msds_spark.lake.corpora import CORPORA, LITERATURE, Corpus
 from msds_spark.lake.pieces import Piece
+from msds_spark.lake.slices import Slice
 from msds_spark.lake.tables import ARTICLES, CONCEPTS, KNOWLEDGE, KNOWN_PAIRS, PREDICATIONS, RUNS, TERMS
-from msds_spark.stages.annotators import stored_choice
-from msds_spark.stages.derived import Slice, refresh
+from msds_spark.stages.derived import refresh
 from msds_spark.stages.job import Job
 from msds_spark.stages.known_pairs import known_pairs
 from msds_spark.supervise import labelling
@@ -53,13 +55,24 @@ def extract(job: Job, target: Slice) -> None:
             pairs, run.counts = known_pairs(job, recipe.known_as, knowledge.ids)
             knowledge.learn_pairs(pairs)
             if recipe.reads:
-                knowledge.learn_tree(lake.read(CONCEPTS, vocabulary=lake.vocabulary()))
+                knowledge.learn_tree(lake.read(CONCEPTS, vocabulary="mesh"))
             return labelling.Labeller(recipe, knowledge, _indexing(job, recipe, knowledge, documents))
 
-        settings = labelling.VERSION, recipe.model_dump(), lake.states(KNOWLEDGE), stored_choice(job)
+        settings = labelling.VERSION, recipe.model_dump(), lake.states(KNOWLEDGE)
         outcome = refresh(job, target, repr(settings), prepare, labelling.count_names(recipe))
         run.counts["notes" if corpus.is_clinical else "citations"] = lake.dataset(corpus.documents).count_rows()
+        if left_out := _left_out_for_another_recipe(job, recipe):
+            run.counts["left_out_by_only_needed_for_another_recipe"] = left_out
         run.counts |= {"new_or_revised": outcome.read_now, **labelling.funnel(outcome.counts)}
+
+
+def _left_out_for_another_recipe(job: Job, recipe: Recipe) -> int:
+    """By the last load. Some of those articles would have been this recipe's."""
+    for load in job.lake.read(RUNS, stage="load medline", error=None).sort_by("started").to_pylist()[-1:]:
+        asked = json.loads(load["config"])
+        if (recipe_name(asked["recipe"] or "default"), asked["relation"]) != (recipe.name, recipe.relation):
+            return int(dict(load["counts"])["not_needed"])
+    return 0
 
 
 def _indexing(job: Job, recipe: Recipe, knowledge: Knowledge, articles: list[Piece]) -> Indexing:

@@ -10,9 +10,9 @@ from pyspark.sql import functions as F
 
 from msds_spark.arrays import to_numpy
 from msds_spark.lake.pieces import Piece
+from msds_spark.lake.slices import Slice
 from msds_spark.lake.tables import CONCEPTS, KNOWLEDGE, PREDICTIONS, STATED
 from msds_spark.spark.tasks import map_tasks
-from msds_spark.stages.derived import Slice
 from msds_spark.stages.job import Job
 from msds_spark.stages.known_pairs import known_pairs
 from msds_spark.supervise.knowledge import ROLES
@@ -23,7 +23,9 @@ EVIDENCE = pa.schema({name: PREDICTIONS.columns[name][0] for name in (*TRIPLE, "
 
 def update_facts(job: Job, predictions: Slice) -> dict[str, int]:
     lake, table, partition = job.lake, predictions.corpus.facts, predictions.partition
-    marks = {predictions.name: crc32(repr(lake.states([predictions.table, *KNOWLEDGE])).encode())}
+    marks = {
+        predictions.name: crc32(repr(lake.states([predictions.table], **partition) + lake.states(KNOWLEDGE)).encode())
+    }
     if lake.mark(table, predictions.name) != marks[predictions.name]:
         with lake.new_parts(table, **partition) as parts:
             writer = parts.writer()

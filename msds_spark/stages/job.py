@@ -17,6 +17,7 @@ from msds_spark.arrays import Ints
 from msds_spark.config import Config
 from msds_spark.errors import UserError, naming_a_full_disk, user_errors_from_workers
 from msds_spark.lake.lease import lease
+from msds_spark.lake.migration import migrate
 from msds_spark.lake.parts import Parts
 from msds_spark.lake.pieces import Piece
 from msds_spark.lake.tables import RUNS, Table
@@ -132,4 +133,5 @@ class Job:
 @contextmanager
 def open_job(config: Config, spark: Callable[[], SparkSession]) -> Iterator[Job]:
     with lease(config.lake) as confirm, naming_a_full_disk(config.lake):
-        yield Job(config, spark, Lake(config.lake, confirm))
+        migrate(lake := Lake(config.lake, confirm))
+        yield Job(config, spark, lake)

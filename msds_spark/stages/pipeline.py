@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from msds_spark.lake.corpora import CORPORA
+from msds_spark.lake.slices import Slice, stored_slices
 from msds_spark.stages.annotate import annotate
-from msds_spark.stages.derived import Slice, sweep
+from msds_spark.stages.derived import sweep
 from msds_spark.stages.extract import extract, slices_to_label
 from msds_spark.stages.facts import update_facts
 from msds_spark.stages.job import Job
@@ -53,12 +54,7 @@ def annotate_and_sweep(job: Job) -> None:
 def remove_stale_rows(job: Job, but: Sequence[Slice] = ()) -> None:
     """From the examples and predictions that this run does not bring up to date."""
     for corpus in CORPORA:
-        stored = (
-            Slice(corpus, table, values)
-            for table in (corpus.examples, corpus.predictions)
-            for values in job.lake.partitions(table)
-        )
-        if targets := [target for target in stored if target not in but]:
+        if targets := [target for target in stored_slices(job.lake, corpus) if target not in but]:
             with job.stage(f"sweep {corpus.source}", [corpus.documents], [corpus.examples, corpus.predictions]) as run:
                 run.counts = {"stale_rows_removed": sweep(job, targets)}
                 for values in job.lake.partitions(corpus.facts):

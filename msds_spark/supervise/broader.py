@@ -11,7 +11,7 @@ def broader_descriptors(concepts: pa.Table, numbers: Mapping[str, int]) -> pa.Li
     by_name: dict[str, int] = {}
     by_place: dict[str, int] = {}
     for descriptor, name, places in zip(rows["descriptor_id"], rows["name"], rows["tree_numbers"], strict=True):
-        if descriptor:
+        if descriptor in numbers:
             by_name[name] = numbers[descriptor]
             by_place |= dict.fromkeys(places or (), numbers[descriptor])
     found = []

@@ -47,9 +47,11 @@ class Knowledge:
         self.in_known_pairs = {role: np.zeros(len(self.descriptor), bool) for role in ROLES}
         self.in_known_pairs["subject"][pairs >> 32] = self.in_known_pairs["object"][pairs & 0xFFFFFFFF] = True
 
-    def learn_tree(self, concepts: pa.Table) -> None:
+    def learn_tree(self, mesh: pa.Table) -> None:
+        """A UMLS concept takes the place of its descriptor."""
         numbers = {ui: number for number, ui in enumerate(self.descriptor_id.dictionary.to_pylist())}
-        self._broader = broader_descriptors(concepts, numbers)
+        own = pc.coalesce(self.descriptor_id.dictionary_decode(), self.ids.ids)
+        self._broader = broader_descriptors(mesh, numbers).take(pc.index_in(own, mesh["concept_id"].combine_chunks()))
 
     def is_known(self, subject: Ints, object_: Ints) -> Bools:
         pairs = pack(subject, object_)
@@ -62,7 +64,10 @@ class Knowledge:
         return position, to_numpy(descriptors).astype(np.int64)
 
     def has_types(self, wanted: Collection[str], concept: Ints) -> Bools:
-        return np.array([not set(wanted).isdisjoint(types) for types in self._sets], bool)[self._type_set[concept]]
+        """`wanted` may name MeSH descriptors too."""
+        by_type = np.array([not set(wanted).isdisjoint(types) for types in self._sets], bool)
+        by_descriptor = to_numpy(pc.is_in(self.descriptor_id.dictionary, pa.array(list(wanted), pa.string())))
+        return by_type[self._type_set[concept]] | np.append(by_descriptor, False)[self.descriptor[concept]]
 
     def suits(self, role: str, concept: Ints) -> Bools:
         """Whether it has a semantic type that the relation allows in this role."""

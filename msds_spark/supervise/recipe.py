@@ -46,7 +46,7 @@ class Definitions(Section):
     qualifiers: dict[Word, Annotated[Strings, AfterValidator(lambda names: [name.lower() for name in names])]] = Field(
         default={}, max_length=MOST_QUALIFIER_SETS
     )
-    types: dict[Word, list[Annotated[str, Field(pattern=r"^T\d{3}$")]]] = {}
+    types: dict[Word, list[Annotated[str, Field(pattern=r"^(T\d{3}|D\d{6,9})$")]]] = {}
     patterns: dict[Word, str] = {}
 
 

@@ -1,7 +1,7 @@
 """Learning to tell relations apart, and scoring pairs with the result."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,7 @@ from msds_training.noise import estimate_noise, losses
 
 ROWS_TO_ESTIMATE_NOISE = 3000
 # A CPU is fastest on what fits in its cache.
-TOKENS_TO_SCORE_AT_ONCE = {"cpu": 4096, "cuda": 65536}
+TOKENS_TO_SCORE_AT_ONCE = {"cpu": 2048, "cuda": 65536}
 
 
 @torch.no_grad()
@@ -47,6 +47,8 @@ class Trainer:
     backend: Backend
     hardware: Hardware
     noise: np.ndarray | None = None
+    _by_score: dict[float, np.ndarray] = field(default_factory=dict)
+    """Each epoch's probabilities for the development rows, by their PR-AUC."""
 
     def train(self, folder: Path | None) -> tuple[State, np.ndarray | None]:
         """With noise correction, a plain model is trained first, to estimate the noise rates that are returned."""
@@ -64,7 +66,7 @@ class Trainer:
     def fit(self, folder: Path | None) -> State:
         state = Loop(self.config, self, self.backend, self.hardware).fit(folder)
         if self.data.classes == 2 and self.noise is None:  # fitting the noisy labels would undo a correction
-            state.model.calibrate(self.dev_scores(state.model)[:, 1], self.data.dev.labels)
+            state.model.calibrate(self.dev_scores(state)[:, 1], self.data.dev.labels)
         return state
 
     @property
@@ -86,9 +88,17 @@ class Trainer:
         return losses(logits, self.hardware.tensor(batch.rows.labels[which]), self.noise).sum() / len(batch.which)
 
     def assess(self, model: Model) -> dict[str, float]:
-        return all_metrics(self.data.dev.labels, self.dev_scores(model))
+        scores = self._score_dev(model)
+        metrics = all_metrics(self.data.dev.labels, scores)
+        self._by_score[metrics["pr_auc"]] = scores
+        return metrics
 
-    def dev_scores(self, model: Model) -> np.ndarray:
+    def dev_scores(self, state: State) -> np.ndarray:
+        """Of the best epoch. Only a resumed run has to score them again."""
+        scores = self._by_score.get(state.place.best_score)
+        return self._score_dev(state.model) if scores is None else scores
+
+    def _score_dev(self, model: Model) -> np.ndarray:
         return self._score_together(model, self.data.dev, np.arange(len(self.data.dev.labels)))
 
     def _score_together(self, model: Model, rows: Rows, which: np.ndarray) -> np.ndarray:

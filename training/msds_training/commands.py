@@ -71,7 +71,7 @@ def _predict(config: Config, given: dict[str, Any]) -> None:
         with running(config, extras=["train"]) as job:
             from msds_training.corpus import predict_lake
 
-            predict_lake(job, Path(given["model"]), given["like"])
+            predict_lake(job, Path(given["model"]), given["like"], given["name"])
     else:
         raise UserError("say what to score: --input with --out, or --text, or --lake")
 

@@ -16,9 +16,9 @@ from pyspark import TaskContext
 from msds_spark.config import TrainConfig
 from msds_spark.errors import UserError
 from msds_spark.lake.corpora import CORPORA
+from msds_spark.lake.slices import Slice
 from msds_spark.lake.tables import ALIASES, CONCEPTS, SEMNET, STATED
-from msds_spark.stages.annotators import stored_choice
-from msds_spark.stages.derived import Slice, refresh
+from msds_spark.stages.derived import refresh
 from msds_spark.stages.facts import update_facts
 from msds_spark.stages.job import Job
 from msds_spark.stages.pipeline import remove_stale_rows
@@ -53,8 +53,8 @@ class Scorer:
 
     def __call__(self, sentences: pa.RecordBatch, counts: np.ndarray) -> Iterator[pa.RecordBatch]:
         for at, mentions in Mentions.of(sentences, self.knowledge):
-            rows = scored(self._predictor, mentions)
-            sentence = mentions.sentence[mentions.candidates().subject]
+            rows = scored(self._predictor, pairs := mentions.candidates())
+            sentence = mentions.sentence[pairs.subject]
             tallies = (
                 np.bincount(of, minlength=len(at)) for of in (sentence, sentence[rows["score"].to_numpy() >= STATED])
             )
@@ -62,15 +62,20 @@ class Scorer:
             yield rows
 
 
-def predict_lake(job: Job, folder: Path, like: str | None) -> None:
-    lake, name = job.lake, re.sub(r"[^A-Za-z0-9_.-]", "_", folder.resolve().name)
-    knowledge = knowledge_for(Predictor(folder, Hardware(torch.device("cpu"), is_mixed=False)), lake, like)
+def predict_lake(job: Job, folder: Path, like: str | None, name: str | None = None) -> None:
+    lake, name = job.lake, name or re.sub(r"[^A-Za-z0-9_.-]", "_", folder.resolve().name)
+    predictor = Predictor(folder, Hardware(torch.device("cpu"), is_mixed=False))
+    knowledge = knowledge_for(predictor, lake, like)
     scorer = Scorer(model_files(folder), job.config.train, knowledge)
     checksums = [crc32(content) for content in scorer.files.values()]
-    settings = repr((checksums, like, lake.states([CONCEPTS, ALIASES, SEMNET]), stored_choice(job)))
+    settings = repr((checksums, like, lake.states([CONCEPTS, ALIASES, SEMNET])))
     targets = [Slice(corpus, corpus.predictions, {"model": name}) for corpus in CORPORA if lake.has(corpus.documents)]
     if not any(lake.has(target.corpus.sentences) for target in targets):
         raise UserError(f"{lake.root}: this lake has no sentences; run `msds annotate --scope all` first")
+    for target in targets:
+        for relation in lake.dataset(target.table, model=name).head(1, columns=["relation"])[0].to_pylist():
+            if relation not in predictor.classes:
+                raise UserError(f"{lake.root}: its predictions named {name} are of {relation}; choose another --name")
 
     remove_stale_rows(job, but=targets)
     for target in targets:

@@ -94,6 +94,13 @@ class Dataset:
         for window in np.array_split(chunks, -(-len(chunks) // CHUNKS_PER_WINDOW)):
             yield pa.Table.from_batches([self._reader.get_batch(chunk) for chunk in window.tolist()])
 
+    def bag_windows(self, rng: np.random.Generator) -> Iterator[pa.Table]:
+        """Every row once, with each bag whole in one window."""
+        count = -(-self.size // (ROWS_PER_CHUNK * CHUNKS_PER_WINDOW))
+        for window in rng.permutation(count).tolist():
+            chunks = map(self._reader.get_batch, range(self._reader.num_record_batches))
+            yield pa.Table.from_batches(chunk.filter(chunk["bag"].to_numpy() % count == window) for chunk in chunks)
+
 
 def rows_of(table: pa.Table) -> Rows:
     labels, weights, bags = (table[name].to_numpy() for name in ("label", "weight", "bag"))

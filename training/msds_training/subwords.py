@@ -34,6 +34,7 @@ class Subwords:
 
     def __post_init__(self) -> None:
         self.tokenizer = Tokenizer.from_str(self.tokenizer.to_str())
+        self.tags: set[str] = set()
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
         self.tokenizer.encode_special_tokens = True  # '[SEP]' in a sentence is text
@@ -78,7 +79,8 @@ class Subwords:
 
     def _entity(self, pair: dict, role: str, name: str) -> str:
         if self.entities == "tags":
-            return f"@{pair[f'{role}_type'].lower()}"
+            self.tags.add(tag := pair[f"{role}_type"])
+            return f"@{tag.lower()}"
         is_blank = self.blanking and crc32(f"{name} {role} {pair['sentence']}".encode()) < self.blanking * 2**32
         return MARKS[role] + (self.words[role == "object"] if self.entities == "masked" or is_blank else name)
 

@@ -12,7 +12,7 @@ from msds_spark.errors import UserError
 from msds_spark.lake.reader import LakeReader
 from msds_spark.lake.tables import STATED, TERMS
 from msds_spark.supervise.knowledge import ROLES, Knowledge
-from msds_spark.supervise.pairs import SENTENCE_COLUMNS, Mentions
+from msds_spark.supervise.pairs import SENTENCE_COLUMNS, Mentions, Pairs
 from msds_training.hardware import Hardware
 from msds_training.use import Predictor
 
@@ -43,7 +43,9 @@ class Extractor:
         sentences, _ = annotate_documents(pa.record_batch(document), self._annotator)
         found = []
         for _, mentions in Mentions.of(sentences.select(SENTENCE_COLUMNS), self._knowledge):
-            for row in scored(self._predictor, mentions).filter(pc.field("score") >= least_score).to_pylist():
+            for row in (
+                scored(self._predictor, mentions.candidates()).filter(pc.field("score") >= least_score).to_pylist()
+            ):
                 subject, object_ = (row["sentence"][row[f"{role}_start"] : row[f"{role}_end"]] for role in ROLES)
                 found.append(Relation(subject, row["relation"], object_, *map(row.get, Relation._fields[3:])))
         return found
@@ -57,10 +59,15 @@ def knowledge_for(predictor: Predictor, lake: LakeReader, like: str | None) -> K
             f"{lake.root}: its Semantic Network does not say which types {', '.join(wanted)} holds between; "
             "name a relation like it with --like, such as treats or interacts_with"
         )
+    tags = predictor.description.get("tags")
+    if tags and set(tags).isdisjoint(kind for pair in lake.valid_types(wanted) for kind in pair):
+        raise UserError(
+            f"this model reads the tags {', '.join(tags)}, and the lake has only semantic types; use --input"
+        )
     return lake.knowledge(wanted)
 
 
-def scored(predictor: Predictor, mentions: Mentions) -> pa.RecordBatch:
-    pairs = pa.record_batch(mentions.candidates().columns())
+def scored(predictor: Predictor, candidates: Pairs) -> pa.RecordBatch:
+    pairs = pa.record_batch(candidates.columns())
     relation, score = predictor.best(pairs)
     return pairs.append_column("relation", relation).append_column("score", pa.array(score))

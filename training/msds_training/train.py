@@ -35,12 +35,13 @@ def train(config: Config, out: Path, backend: Backend) -> str:
             return f"{out} already holds this model"
         trainer = Trainer(settings, split, backend, hardware)
         state, noise = trainer.train(out)
-        curve = pr_curve(split.dev.labels, trainer.dev_scores(state.model))
+        curve = pr_curve(split.dev.labels, trainer.dev_scores(state))
         if backend.rank == 0:
             description = {
                 "model": settings.model,
                 "relation": source.relation,
                 "classes": source.classes,
+                "tags": sorted(getattr(encoding, "tags", ())),
                 "trained_on": source.provenance,
                 "best_epoch": state.place.best_epoch + 1,
                 "dev_pr_auc": state.place.best_score,

@@ -13,9 +13,10 @@ from msds_spark.config import Config, ExportConfig, read_yaml
 from msds_spark.errors import UserError
 from msds_spark.lake.corpora import CORPORA
 from msds_spark.lake.reader import LakeReader
+from msds_spark.lake.slices import Slice
 from msds_spark.sources.labeled.pair import NO_RELATION
 from msds_spark.spark.session import start_spark
-from msds_spark.stages.derived import Slice, drop
+from msds_spark.stages.derived import drop
 from msds_spark.stages.export import sample
 from msds_spark.stages.job import open_job
 from msds_spark.stages.pipeline import catch_up_and_extract

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+import pyarrow as pa
 import torch
 from torch import Tensor
 
@@ -35,9 +36,12 @@ class Contrastive:
     def batches(self, epoch: int, size: int) -> Iterator[Batch]:
         """`which` has a row for each pair or bag, and `size` counts those."""
         rng = np.random.default_rng([self.config.seed, epoch])
-        for rows in map(rows_of, self.data.windows(rng)):
+        for rows in map(rows_of, filter(len, self.windows(rng))):
             groups = self.groups(rows, rng)
             yield from (Batch(rows, groups[at]) for at in like_lengths(rows.lengths[groups].max(1), size, rng))
+
+    def windows(self, rng: np.random.Generator) -> Iterator[pa.Table]:
+        return self.data.windows(rng)
 
     def groups(self, rows: Rows, rng: np.random.Generator) -> Ints:
         raise NotImplementedError
@@ -78,6 +82,9 @@ class Cp(Contrastive):
 class Cil(Contrastive):
     def new_model(self) -> Model:
         return BagModel(self.config, self.data.classes)
+
+    def windows(self, rng: np.random.Generator) -> Iterator[pa.Table]:
+        return self.data.bag_windows(rng)
 
     def groups(self, rows: Rows, rng: np.random.Generator) -> Ints:
         """For each triplet, three of its sentences, with repeats if it has fewer."""
