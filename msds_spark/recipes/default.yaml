@@ -22,6 +22,7 @@ types:
              T127, T129, T130, T131, T195, T196, T197, T200]
 
 # Each is looked for, in any case, in the sentence with SUBJECT and OBJECT in place of the two mentions.
+# A list holds if any of it does, and is much faster than the same patterns joined by `|`.
 patterns:
   therapy_word: '\b(treat|therap|manag|effective|efficac|respon|improv|control|relie|receiv|given|administ|use[ds]?\b|cure|prevent|prophyla|benefi|reduc|trial)'
   harm_word: '\b(adverse|side.effect|toxic|induc|complicat|risk|developed|caus)'
@@ -31,24 +32,28 @@ patterns:
   cause_word: '\b(caus|induc|due to|associat|complicat|result|secondary|following|after|develop|risk|relat|lead|etiolog)'
   far_apart: 'SUBJECT.{120,}OBJECT|OBJECT.{120,}SUBJECT'
   listed: '(SUBJECT|OBJECT)(,| and| or|, and|/) ?(SUBJECT|OBJECT)'
-  says_causes: "SUBJECT[- ]induced( \\w+){0,2} OBJECT\
-    |OBJECT.{0,50}(induced by|caused by|due to|secondary to|result\\w* (from|of)|(complication|symptom|manifestation|feature|sign)s? of).{0,40}SUBJECT\
-    |SUBJECT.{0,80}\\b(caus\\w+|induc(es?|ing)|produces?|result\\w* in|lead\\w* to|led to|responsible for|agents? of) .{0,40}OBJECT\
-    |SUBJECT.{0,80}\\b(characteri[sz]ed by|manifest\\w*|present\\w* (with|as)|complicated by) .{0,40}OBJECT\
-    |causes? of .{0,30}OBJECT.*SUBJECT"
-  says_follows: "SUBJECT[- ](induced|associated|related)( \\w+){0,2} OBJECT\
-    |OBJECT.{0,40}(induced by|caused by|due to|associated with|secondary to|result\\w* from|complicating).{0,30}SUBJECT\
-    |OBJECT.{0,40}\\b(develop\\w*|occurr\\w+|appear\\w+).{0,40}SUBJECT\
-    |develop(ed|s|ing) .{0,30}OBJECT.{0,60}SUBJECT\
-    |SUBJECT.{0,80}\\b(develop(ed|s)|caus\\w+|induc(ed|es?|ing)|produc(ed|es?)|provok\\w+|result\\w+ in|le[a]?ds? to|risk of) .{0,25}OBJECT"
-  says_diagnoses: "SUBJECT.{0,50}\\b(in|for|to) (the )?(\\w+ )?(diagnos|detect|screen).{0,40}OBJECT\
-    |OBJECT.{0,30}\\b(diagnosed|detected|confirmed|demonstrated|identified) (\\w+ )?(by|with|on|using) .{0,25}SUBJECT\
-    |(diagnosis|detection) of .{0,30}OBJECT.{0,20}\\b(by|with|using) .{0,25}SUBJECT\
-    |SUBJECT (\\w+ ){0,2}(revealed|showed|demonstrated|confirmed|detected|disclosed) (\\w+ ){0,3}OBJECT"
+  says_causes:
+    - 'SUBJECT[- ]induced( \w+){0,2} OBJECT'
+    - 'OBJECT.{0,50}(induced by|caused by|due to|secondary to|result\w* (from|of)|(complication|symptom|manifestation|feature|sign)s? of).{0,40}SUBJECT'
+    - 'SUBJECT.{0,80}\b(caus\w+|induc(es?|ing)|produces?|result\w* in|lead\w* to|led to|responsible for|agents? of) .{0,40}OBJECT'
+    - 'SUBJECT.{0,80}\b(characteri[sz]ed by|manifest\w*|present\w* (with|as)|complicated by) .{0,40}OBJECT'
+    - 'causes? of .{0,30}OBJECT.*SUBJECT'
+  says_follows:
+    - 'SUBJECT[- ](induced|associated|related)( \w+){0,2} OBJECT'
+    - 'OBJECT.{0,40}(induced by|caused by|due to|associated with|secondary to|result\w* from|complicating).{0,30}SUBJECT'
+    - 'OBJECT.{0,40}\b(develop\w*|occurr\w+|appear\w+).{0,40}SUBJECT'
+    - 'develop(ed|s|ing) .{0,30}OBJECT.{0,60}SUBJECT'
+    - 'SUBJECT.{0,80}\b(develop(ed|s)|caus\w+|induc(ed|es?|ing)|produc(ed|es?)|provok\w+|result\w+ in|le[a]?ds? to|risk of) .{0,25}OBJECT'
+  says_diagnoses:
+    - 'SUBJECT.{0,50}\b(in|for|to) (the )?(\w+ )?(diagnos|detect|screen).{0,40}OBJECT'
+    - 'OBJECT.{0,30}\b(diagnosed|detected|confirmed|demonstrated|identified) (\w+ )?(by|with|on|using) .{0,25}SUBJECT'
+    - '(diagnosis|detection) of .{0,30}OBJECT.{0,20}\b(by|with|using) .{0,25}SUBJECT'
+    - 'SUBJECT (\w+ ){0,2}(revealed|showed|demonstrated|confirmed|detected|disclosed) (\w+ ){0,3}OBJECT'
   # For `together`, which tries it on two subjects of one object.
-  given_together: "SUBJECT( \\([^()]*\\))?\\s?(\\+|plus|(\\w+ )?(combined|together|in combination|in association|in conjunction) with|added to)\\s?(\\w+ )?SUBJECT\
-    |(combin\\w+|co-?administration|concomitant|concurrent)( \\w+){0,3}( [\\w-]+,)* SUBJECT( \\([^()]*\\))?(,|,? and|-|/| with) ?(\\w+ )?SUBJECT\
-    |SUBJECT(-|/| and )SUBJECT (in )?combination"
+  given_together:
+    - 'SUBJECT( \([^()]*\))?\s?(\+|plus|(\w+ )?(combined|together|in combination|in association|in conjunction) with|added to)\s?(\w+ )?SUBJECT'
+    - '(combin\w+|co-?administration|concomitant|concurrent)( \w+){0,3}( [\w-]+,)* SUBJECT( \([^()]*\))?(,|,? and|-|/| with) ?(\w+ )?SUBJECT'
+    - 'SUBJECT(-|/| and )SUBJECT (in )?combination'
 
 relations:
   treats:

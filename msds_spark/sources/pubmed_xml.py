@@ -10,14 +10,13 @@ from msds_spark.errors import UserError
 from msds_spark.sources.citation import (
     Citation,
     Deletion,
-    Omission,
     Record,
     choose_abstract,
     clean_title,
     one_line,
     year_in,
 )
-from msds_spark.sources.thinning import OMITTED, Wanted, thinned
+from msds_spark.sources.thinning import OMITTED, Wanted, omissions, thinned
 from msds_spark.sources.xml import Element, read_records
 
 SETS = ("PubmedArticleSet", "PubmedBookArticleSet", "MedlineCitationSet")
@@ -34,8 +33,7 @@ def read_pubmed_xml(path: Path, wanted: Wanted | None = None) -> Iterator[Record
     blocks = partial(thinned, wanted=wanted) if wanted else None
     for record in read_records(path, SETS, (*RECORDS, OMITTED), "PubMed XML", blocks):
         if wanted and record.tag == OMITTED:
-            version, doc_id, revised = record.values()
-            yield Omission(doc_id, int(version), revised or None)
+            yield from omissions(record.text)
         elif record.tag in DELETIONS:
             yield from (Deletion(*_pmid(pmid)) for pmid in record.iter("PMID"))
         elif record.tag in RECORDS:

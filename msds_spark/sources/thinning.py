@@ -7,12 +7,13 @@ from functools import lru_cache
 from typing import BinaryIO
 
 from msds_spark.arrays import Bools
+from msds_spark.sources.citation import Omission
 
 Wanted = Callable[[list[str], list[frozenset[str]]], Bools]
 """From the PMIDs of some records, and the names of each one's qualifiers."""
 
-BLOCK_BYTES = 1 << 20
-OMITTED = "OmittedRecord"
+BLOCK_BYTES = 1 << 18
+OMITTED = "OmittedRecords"
 END = b"</PubmedArticle>"
 # A record that does not open as NLM's do is left whole.
 OPENING = re.compile(
@@ -24,31 +25,46 @@ QUALIFIER = re.compile(rb"<QualifierName[^>]*>([^<]*)")
 
 
 def thinned(stream: BinaryIO, wanted: Wanted) -> Iterator[bytes]:
-    """The same XML, with an empty `OMITTED` element in place of each record that is not wanted."""
+    """The same XML, with an `OMITTED` element in place of each run of records that are not wanted."""
     rest = b""
     while block := stream.read(BLOCK_BYTES):
-        *records, rest = (rest + block).split(END)
-        if not records:
-            yield rest
+        records = block.split(END)
+        records[0] = rest + records[0]
+        if len(records) == 1:
+            yield records.pop()
             rest = b""
             continue
-        plain = [(at, opening) for at, record in enumerate(records) if (opening := OPENING.match(record))]
-        is_wanted = wanted([opening[2].decode() for _, opening in plain], [_qualifiers(records[at]) for at, _ in plain])
-        omitted = {at: opening for (at, opening), keep in zip(plain, is_wanted.tolist(), strict=True) if not keep}
-        yield b"".join(
-            b'<OmittedRecord version="%b" id="%b" revised="%b%b%b"/>' % omitted[at].groups(b"")
-            if at in omitted
-            else record + END
-            for at, record in enumerate(records)
+        rest, openings = records.pop(), list(map(OPENING.match, records))
+        is_wanted = wanted(
+            [opening[2].decode() if opening else "" for opening in openings], list(map(_qualifiers, records))
         )
+        pieces, omitted = [], []
+        for record, opening, keep in zip(records, openings, is_wanted.tolist(), strict=True):
+            if opening and not keep:
+                omitted.append(b"%b,%b,%b%b%b" % opening.groups(b""))
+            else:
+                pieces += [_element(omitted), record, END]
+                omitted = []
+        yield b"".join([*pieces, _element(omitted)])
     yield rest
 
 
+def omissions(text: str) -> Iterator[Omission]:
+    """From the text of an `OMITTED` element."""
+    for entry in text.split():
+        version, doc_id, revised = entry.split(",")
+        yield Omission(doc_id, int(version), revised or None)
+
+
+def _element(entries: list[bytes]) -> bytes:
+    return b"<OmittedRecords>%b</OmittedRecords>" % b" ".join(entries) if entries else b""
+
+
 def _qualifiers(record: bytes) -> frozenset[str]:
-    start = record.find(b"<QualifierName")
-    return frozenset(
-        map(_name, QUALIFIER.findall(record, start, record.find(b"</MedlineCitation>", start))) if start >= 0 else ()
-    )
+    start = record.rfind(b"<MeshHeadingList")
+    if start < 0:
+        return frozenset()
+    return frozenset(map(_name, QUALIFIER.findall(record, start, record.find(b"</MeshHeadingList", start))))
 
 
 @lru_cache(maxsize=1024)

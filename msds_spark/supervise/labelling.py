@@ -94,7 +94,8 @@ class Labeller:
         return 1 << list(self.recipe.qualifiers).index(qualifier_set)
 
     def _matches(self, texts: pa.Array, name: str) -> Bools:
-        return to_numpy(pc.match_substring_regex(texts, self.recipe.patterns[name], ignore_case=True))
+        found = (pc.match_substring_regex(texts, pattern, ignore_case=True) for pattern in self.recipe.patterns[name])
+        return np.logical_or.reduce(list(map(to_numpy, found)))
 
     def _counts(self, pairs: Pairs, rule: Ints) -> np.ndarray:
         mentions, rules = pairs.mentions, self.recipe.rules

@@ -47,7 +47,7 @@ class Definitions(Section):
         default={}, max_length=MOST_QUALIFIER_SETS
     )
     types: dict[Word, list[Annotated[str, Field(pattern=r"^(T\d{3}|D\d{6,9})$")]]] = {}
-    patterns: dict[Word, str] = {}
+    patterns: dict[Word, Annotated[Strings, Field(min_length=1)]] = {}
 
 
 class RecipeFile(Definitions):
@@ -57,7 +57,7 @@ class RecipeFile(Definitions):
     def _names_are_defined(self) -> Self:
         for qualifier in (name for names in self.qualifiers.values() for name in names):
             require_known("qualifier", qualifier, QUALIFIERS)
-        for name, pattern in self.patterns.items():
+        for name, pattern in ((name, one) for name, some in self.patterns.items() for one in some):
             try:
                 pc.match_substring_regex(pa.array([""]), pattern)
             except pa.ArrowInvalid as error:
