@@ -4,6 +4,6 @@ lake: /mnt/shared/msds-lake
 pool:
   hosts: ["gpu-1:4", "gpu-2:4"]
 train:
-  model: bilstm
+  model: encoder
   device: cuda
   batch_size: 256

@@ -25,8 +25,9 @@ from msds_spark.lake.tables import (
     SENTENCES,
     TABLES,
 )
-from msds_spark.stages import pipeline
+from msds_spark.stages import derived, pipeline
 from msds_spark.stages.align import align
+from msds_training import corpus
 from msds_training.corpus import predict_lake
 from msds_training.text import Extractor
 from msds_training.use import Predictor
@@ -39,7 +40,7 @@ def nlm_file(folder, number, *records):
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_updates_in_any_order_give_the_lake_that_one_run_does(new_lake, trained, tmp_path, seed):
+def test_updates_in_any_order_give_the_lake_that_one_run_does(new_lake, trained, tmp_path, seed, monkeypatch):
     rng, files = random.Random(seed), []
     for number in range(4):
         unindexed = [article(pmid, "Budesonide for asthma.") for pmid in rng.sample(range(1, 40), 3)]
@@ -51,6 +52,9 @@ def test_updates_in_any_order_give_the_lake_that_one_run_does(new_lake, trained,
         files.append(nlm_file(tmp_path, number, *records))
     updated, fresh = new_lake(), new_lake()
     for msds, loads in (fresh, [files]), (updated, rng.sample(files, 4)):
+        if seed and msds is updated:
+            monkeypatch.setattr(derived, "DOCUMENTS_AT_ONCE", 5)
+            monkeypatch.setattr(corpus, "DOCUMENTS_PER_COMMIT", 9)
         for medline in loads:
             counts = msds(medline=medline, recipe="default", scope="all", **SAMPLE_KNOWLEDGE)
             msds(predict_lake, trained.model, None)

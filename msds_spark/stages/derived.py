@@ -29,6 +29,7 @@ from msds_spark.supervise.pairs import SENTENCE_COLUMNS
 SETTINGS = 1 << 32
 """A mark is a random multiple of this, plus a hash of the slice's settings."""
 SENTENCES_PER_TASK = 1_000_000
+DOCUMENTS_AT_ONCE = 500_000  # what is broadcast about them takes memory in every process
 # Each is for a slice, and then for its part of the ledger.
 Added = tuple[list[AddAction], list[AddAction]]
 Dropped = tuple[dict[str, Ints], dict[str, Ints]]
@@ -63,21 +64,26 @@ def refresh(
     pending = np.flatnonzero(is_annotated & ~is_among(revisions, done.keys("digest")))
     dropped = None if is_anew else _stale_rows(job, target, done, revisions)
 
-    for start in range(0, len(pending) or int(dropped != ({}, {})), documents_per_commit):
+    def add(chosen: Ints, parts: tuple[Parts, Parts]) -> list[Added]:
         wanted = np.zeros(len(documents), bool)
-        wanted[pending[start : start + documents_per_commit]] = True
+        wanted[chosen] = True
+        order = chosen[np.argsort(documents.ids[chosen])]
+        digests = documents.ids[order], documents.values[target.revision][order]
+        with job.shared((prepare(documents.where(wanted)), digests)) as shared:
+            pieces = sentences.where(is_among(annotated, texts[chosen]))
+            task = _Task(corpus.is_clinical, shared, len(count_names), parts)
+            return job.share_tasks(pieces, SENTENCES_PER_TASK).map(task).collect()
+
+    for batch in _split(pending, documents_per_commit) or [pending] * (dropped != ({}, {})):
         with _changing(job, target, fingerprint, dropped) as (parts, added):
-            if wanted.any():
-                order = np.flatnonzero(wanted)[np.argsort(documents.ids[wanted])]
-                digests = documents.ids[order], documents.values[target.revision][order]
-                with job.shared((prepare(documents.where(wanted)), digests)) as shared:
-                    pieces = sentences.where(is_among(annotated, texts[wanted]))
-                    task = _Task(corpus.is_clinical, shared, len(count_names), parts)
-                    for written in job.share_tasks(pieces, SENTENCES_PER_TASK).map(task).collect():
-                        for actions, own in zip(added, written, strict=True):
-                            actions += own
+            for chosen in _split(batch, DOCUMENTS_AT_ONCE):
+                added += add(chosen, parts)
         dropped = {}, {}
     return Outcome(_totals(job, target, count_names), len(pending), int((~is_annotated).sum()))
+
+
+def _split(numbers: Ints, most: int) -> list[Ints]:
+    return np.array_split(numbers, -(-len(numbers) // most)) if len(numbers) else []
 
 
 def sweep(job: Job, targets: Sequence[Slice]) -> int:
@@ -140,16 +146,17 @@ def _stale_rows(job: Job, target: Slice, done: Documents, revisions: Ints) -> Dr
 @contextmanager
 def _changing(
     job: Job, target: Slice, fingerprint: int | None, dropped: Dropped | None
-) -> Iterator[tuple[tuple[Parts, Parts], Added]]:
+) -> Iterator[tuple[tuple[Parts, Parts], list[Added]]]:
     """Commit what is added, less the dropped rows; with None for those, in place of the whole slice."""
     marks = {} if fingerprint is None else {target.name: secrets.randbits(30) * SETTINGS + fingerprint}
     with (
         job.lake.new_parts(target.table, **target.partition) as rows,
         job.lake.new_parts(target.corpus.ledger, slice=target.name) as ledger,
     ):
-        added: Added = [], []
+        added: list[Added] = []
         yield (rows, ledger), added
-        for parts, actions, gone in zip((rows, ledger), added, dropped or (None, None), strict=True):
+        for at, (parts, gone) in enumerate(zip((rows, ledger), dropped or (None, None), strict=True)):
+            actions = [action for written in added for action in written[at]]
             if gone is None:
                 job.lake.commit_parts(parts, actions, marks=marks, replaces_partition=True)
             else:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import cache
 
 from msds_spark.config import recipe_name
 from msds_spark.errors import UserError
@@ -50,13 +51,21 @@ def extract(job: Job, target: Slice) -> None:
         earlier = lake.read(RUNS, stage=name, error=None).sort_by("started")["counts"].to_pylist()
         run.counts = {key: count for key, count in (earlier or [[]])[-1] if key in KNOWN_COUNTS}
 
+        @cache
+        def knowledge() -> Knowledge:
+            known = lake.knowledge([recipe.known_as])
+            pairs, run.counts = known_pairs(job, recipe.known_as, known.ids)
+            known.learn_pairs(pairs)
+            known.learn_tree(lake.read(CONCEPTS, vocabulary="mesh"))
+            return known
+
+        @cache
+        def descriptors() -> dict[str, int]:
+            return descriptor_numbers(knowledge(), lake.read(TERMS, in_mesh=True))
+
         def prepare(documents: list[Piece]) -> labelling.Labeller:
-            knowledge = lake.knowledge([recipe.known_as])
-            pairs, run.counts = known_pairs(job, recipe.known_as, knowledge.ids)
-            knowledge.learn_pairs(pairs)
-            if recipe.reads:
-                knowledge.learn_tree(lake.read(CONCEPTS, vocabulary="mesh"))
-            return labelling.Labeller(recipe, knowledge, _indexing(job, recipe, knowledge, documents))
+            indexing = _indexing(job, recipe, descriptors(), documents) if recipe.reads else Indexing.join([])
+            return labelling.Labeller(recipe, knowledge(), indexing)
 
         settings = labelling.VERSION, recipe.model_dump(), lake.states(KNOWLEDGE)
         outcome = refresh(job, target, repr(settings), prepare, labelling.count_names(recipe))
@@ -75,10 +84,8 @@ def _left_out_for_another_recipe(job: Job, recipe: Recipe) -> int:
     return 0
 
 
-def _indexing(job: Job, recipe: Recipe, knowledge: Knowledge, articles: list[Piece]) -> Indexing:
-    if not recipe.reads:
-        return Indexing.join([])
-    with job.shared(descriptor_numbers(knowledge, job.lake.read(TERMS, in_mesh=True))) as descriptors:
+def _indexing(job: Job, recipe: Recipe, numbers: dict[str, int], articles: list[Piece]) -> Indexing:
+    with job.shared(numbers) as descriptors:
 
         def of_piece(piece: Piece) -> Iterator[Indexing]:
             for batch in piece.batches(["doc_id", "headings"], 20_000):

@@ -1,0 +1,11 @@
+# YARN, from an edge node that has HADOOP_CONF_DIR set. This profile has not been run.
+# For hdfs:// URIs, Arrow needs libhdfs and CLASSPATH=$(hadoop classpath --glob), here and on the executors.
+lake: hdfs://namenode:8020/msds/lake
+spark:
+  master: yarn
+  conf:
+    spark.driver.memory: 4g
+    spark.executor.instances: 16
+    spark.executor.cores: 4
+    spark.executor.memory: 2g
+    spark.executor.memoryOverhead: 6g
