@@ -14,7 +14,6 @@ from msds_spark.config import SparkConfig
 from msds_spark.errors import UserError
 from msds_spark.spark.runtime import check_java
 from msds_spark.spark.settings import SETTINGS, spark_settings
-from msds_spark.storage import S3_VARIABLES
 
 
 def start_spark(config: SparkConfig, with_delta: bool = True, extras: Sequence[str] = ()) -> SparkSession:
@@ -22,7 +21,7 @@ def start_spark(config: SparkConfig, with_delta: bool = True, extras: Sequence[s
     builder = SparkSession.builder.appName("msds")
     if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started Java, and chosen the master
         given = {key: value for key, value in config.conf.items() if key != "spark.archives"}  # ours are beside those
-        return _with_credentials(builder.config(map=dict(SETTINGS | given)).getOrCreate())
+        return builder.config(map=dict(SETTINGS | given)).getOrCreate()
     if SparkSession.getActiveSession():
         return builder.getOrCreate()
     check_java()
@@ -38,10 +37,4 @@ def start_spark(config: SparkConfig, with_delta: bool = True, extras: Sequence[s
             raise UserError(f"Spark did not start. Java said:\n{noise.read().strip()}") from None
         except Py4JJavaError as error:
             raise UserError(f"Spark did not start: {str(error).splitlines()[1].lstrip(': ')}") from None
-    return _with_credentials(builder.getOrCreate())
-
-
-def _with_credentials(spark: SparkSession) -> SparkSession:
-    """They go to the Python workers with each task, and so are not in Spark's settings or on any command line."""
-    spark.sparkContext.environment |= {name: os.environ[name] for name in S3_VARIABLES if name in os.environ}
-    return spark
+    return builder.getOrCreate()

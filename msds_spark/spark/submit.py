@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from msds_spark.cli import TRAINING_COMMANDS
 from msds_spark.config import load_config
 from msds_spark.errors import UserError
 from msds_spark.spark.runtime import check_java, spark_submit
@@ -31,7 +30,9 @@ def submit(arguments: list[str]) -> int:
 
     check_java()
     job = Path(arguments[at]).stem
-    settings = spark_settings(config, with_delta=False, extras=["train"] * (job in TRAINING_COMMANDS))
+    if job in ("train", "pretrain"):  # Horovod starts its workers with the path of the driver's own Python
+        config = config.changed(ship_environment=False)
+    settings = spark_settings(config, with_delta=False, extras=["train"] * (job == "predict"))
     options = [word for key, value in settings.items() for word in ("--conf", f"{key}={value}")]
     command = [spark_submit(), *options, *arguments[:at], JOBS[job], *arguments[at + 1 :]]
     python = {"PYSPARK_DRIVER_PYTHON": sys.executable, "PYSPARK_PYTHON": sys.executable}

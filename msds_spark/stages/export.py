@@ -86,7 +86,7 @@ def _write_csv(batches: Iterable[pa.RecordBatch], path: Path) -> None:
             for batch in batches:
                 formula = pc.match_substring_regex(batch["sentence"], FORMULA)
                 changed = {name: pc.add(batch[name], formula.cast(pa.int32())) for name in OFFSETS}
-                for name in "sentence", "doc_id", "subject_id", "object_id", "subject_type", "object_type":
+                for name in "sentence", "doc_id", "subject_id", "object_id", "subject_type", "object_type", "relation":
                     changed[name] = pc.replace_substring_regex(batch[name], FORMULA, r"'\0")
                 writer.write(
                     pa.record_batch([changed.get(name, batch[name]) for name in EXAMPLES.columns], EXAMPLES.schema)

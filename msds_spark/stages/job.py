@@ -1,6 +1,7 @@
 """A series of stages on one lake: the lease, the progress display, and the record in `runs`."""
 
 import json
+import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ from msds_spark.lake.tables import RUNS, Table
 from msds_spark.lake.writer import Lake
 from msds_spark.spark.progress import progress
 from msds_spark.spark.tasks import deal
+from msds_spark.storage import S3_SCHEMES, S3_VARIABLES
 
 T = TypeVar("T")
 FILE_BYTES_PER_TASK = 128 << 20
@@ -55,7 +57,12 @@ class Job:
 
     @property
     def spark(self) -> SparkSession:
-        return self._spark()
+        spark = self._spark()
+        locations = [self.config.lake, *self.config.medline, *self.config.notes, *self.config.semmeddb]
+        if any(location.startswith(S3_SCHEMES) for location in locations):
+            # These go to the Python workers with each task, so they are in no setting and on no command line.
+            spark.sparkContext.environment |= {name: os.environ[name] for name in S3_VARIABLES if name in os.environ}
+        return spark
 
     def task_count(self, work: int, per_task: int) -> int:
         """Enough for tasks of that size, in whole rounds of the cores."""

@@ -15,6 +15,7 @@ from msds_training.backends import check_horovod
 PASSED_ON = (
     *("PATH", "HOME", "USER", "LANG", "LC_", "TMPDIR", "LD_LIBRARY_PATH", "PYTHON", "VIRTUAL_ENV", "SSH_AUTH_SOCK"),
     *("CUDA_", "NCCL_", "HOROVOD_", "GLOO_", "OMP_", "MKL_", "HF_HOME", "HF_HUB_", "HF_ENDPOINT"),
+    *("AWS_ENDPOINT_URL", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_PROFILE"),
 )
 
 
