@@ -9,6 +9,7 @@ from msds_spark.lake.tables import EXAMPLES
 
 
 def test_a_users_session_and_dataframes(spark, msds):
+    spark.sql("SELECT 1").collect()  # Delta Lake sets options of its own at the first query
     settings = spark.conf.getAll, spark.sparkContext.getConf().getAll(), spark.catalog.listTables()
     lake = Msds(msds.root, spark, recipe="tds")
     lake.load(mesh=SAMPLE_KNOWLEDGE["mesh"], semnet=[SAMPLE_KNOWLEDGE["semnet"]])
