@@ -4,8 +4,9 @@ from processes import cli
 
 from msds_spark import Msds
 from msds_spark.api import QUERIES
+from msds_spark.demo import SAMPLE
 from msds_spark.errors import UserError
-from msds_spark.lake.tables import EXAMPLES
+from msds_spark.lake.tables import ARTICLES, EXAMPLES
 
 
 def test_a_users_session_and_dataframes(spark, msds):
@@ -30,6 +31,11 @@ def test_a_users_session_and_dataframes(spark, msds):
     assert settings == (spark.conf.getAll, spark.sparkContext.getConf().getAll(), spark.catalog.listTables())
     with pytest.raises(UserError, match="has no facts"):
         lake.table("facts")
+
+
+def test_a_command_uses_the_session_that_is_running(msds):
+    assert cli("load", "medline", SAMPLE / "citations.nbib", "--lake", msds.root, "--master", "local[1]") == 0
+    assert len(msds.rows(ARTICLES)) == 10
 
 
 def test_the_ready_queries(trained, capsys):

@@ -40,6 +40,8 @@ class Parts:
     def copy_without(self, file: Piece, rows: Ints | range) -> list[AddAction]:
         writer = self.writer()
         for batch in file.only(np.delete(file.numbers(), rows)).batches(size=8000):
+            for name in set(self.table.file_schema.names).difference(batch.schema.names):  # in a file of format 1
+                batch = batch.append_column(name, pa.nulls(len(batch)))
             writer.write(batch)
         return writer.close()
 

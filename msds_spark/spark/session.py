@@ -22,7 +22,7 @@ def start_spark(config: SparkConfig, with_delta: bool = True, extras: Sequence[s
     if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started Java, and chosen the master
         given = {key: value for key, value in config.conf.items() if key != "spark.archives"}  # ours are beside those
         return builder.config(map=dict(SETTINGS | given)).getOrCreate()
-    if SparkSession.getActiveSession():
+    if SparkContext._active_spark_context:  # a session is active only in the thread that made it
         return builder.getOrCreate()
     check_java()
     settings = spark_settings(config, with_delta, extras)
