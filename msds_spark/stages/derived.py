@@ -88,8 +88,6 @@ def _split(numbers: Ints, most: int) -> list[Ints]:
 
 def sweep(job: Job, targets: Sequence[Slice]) -> int:
     """Remove the rows of documents that were revised or deleted, from slices of one corpus. It returns how many."""
-    if not targets:
-        return 0
     corpus, removed = targets[0].corpus, 0
     documents = scan(job, job.lake.pieces(corpus.documents), *(target.revision for target in targets))
     for target in targets:

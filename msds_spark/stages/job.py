@@ -78,11 +78,13 @@ class Job:
     def file_tasks(self, files: Sequence[Path]) -> RDD[list[Path]]:
         """A file cannot be split, so each task gets whole ones."""
         sizes = {path: path.stat().st_size for path in files}
-        shares = deal(files, sizes.__getitem__, self.task_count(sum(sizes.values()), FILE_BYTES_PER_TASK))
-        return self.spark.sparkContext.parallelize(shares, len(shares))
+        count = self.task_count(sum(sizes.values()), FILE_BYTES_PER_TASK)
+        return self._task_each(deal(files, sizes.__getitem__, count))
 
     def share_tasks(self, pieces: Sequence[Piece], rows_per_task: int = 100_000) -> RDD[list[Piece]]:
-        shares = self.shares(pieces, rows_per_task)
+        return self._task_each(self.shares(pieces, rows_per_task))
+
+    def _task_each(self, shares: list[list[T]]) -> RDD[list[T]]:
         return self.spark.sparkContext.parallelize(shares, len(shares))
 
     def tasks(self, pieces: Sequence[Piece], rows_per_task: int = 100_000) -> RDD[Piece]:
@@ -111,8 +113,7 @@ class Job:
         copies = []
         if rests:
             shares = deal(rests, lambda rest: len(rest[0]), self.task_count(len(rests), 4))
-            tasks = self.spark.sparkContext.parallelize(shares, len(shares)).flatMap(iter)
-            copies = tasks.flatMap(lambda rest: parts.copy_without(*rest)).collect()
+            copies = self._task_each(shares).flatMap(iter).flatMap(lambda rest: parts.copy_without(*rest)).collect()
         whole = [action for action in added if action.path not in dropped]
         self.lake.commit_parts(parts, whole + copies, dropped.keys() - {action.path for action in added}, marks)
 

@@ -1,4 +1,4 @@
-"""What is known of one relation: its semantic types, and its pairs from tables of pairs and from SemMedDB."""
+"""One relation's known pairs, from tables of pairs and from SemMedDB."""
 
 import numpy as np
 import pyarrow as pa
