@@ -57,7 +57,11 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--share": {"metavar": "X", "help": "use this much of the labelled set's training documents, such as 0.1"},
     "--seeds": {"dest": "experiment.seeds", "metavar": "N", "help": "runs for each row (default: 3)"},
     "--learning-rate": {"dest": "train.learning_rate", "metavar": "X", "help": "default: the model's own"},
-    "--labels": {"dest": "train.labels", "choices": ["human", "distant"], "help": "of --labeled (default: human)"},
+    "--labels": {
+        "dest": "train.labels",
+        "choices": ["human", "graded", "distant"],
+        "help": "of --labeled (default: human)",
+    },
     "--noise-correction": SWITCH | {"dest": "train.noise_correction", "help": "correct the loss for noisy labels"},
     "--vectors": {"dest": "train.vectors", "metavar": "FILE", "help": "word2vec vectors for the BiLSTM"},
     "--epochs": {"dest": "train.epochs", "metavar": "N", "help": "at most (default: the model's own)"},

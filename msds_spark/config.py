@@ -103,7 +103,7 @@ class TrainConfig(Section):
     model: Literal["logistic", "bilstm", "encoder"] = Field(default="logistic", description="What to train.")
     input: str | None = Field(default=None, description="An exported Parquet file, in place of the lake's examples.")
     labeled: Word | None = Field(default=None, description="A labelled set whose training split to use.")
-    labels: Literal["human", "distant"] = Field(default="human", description="Which of that set's labels.")
+    labels: Literal["human", "graded", "distant"] = Field(default="human", description="Which of that set's labels.")
     noise_correction: bool = Field(default=False, description="Estimate the labels' noise, and correct the loss.")
     vectors: str | None = Field(default=None, description="A word2vec file to start the BiLSTM's word vectors from.")
     encoder: str = Field(

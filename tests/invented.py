@@ -164,3 +164,13 @@ def as_lines(pairs):
         return json.dumps({"text": row["sentence"], **sides, "relation": relation}) + "\n"
 
     return "".join(map(line, pairs.to_pylist()))
+
+
+def as_crowdtruth(pairs, scores):
+    rows = [["Sent_id", "relation", "sentence_relation_score", "crowd", "baseline", "test_partition"]]
+    rows[0] += ["term1", "b1", "term2", "b2", "sentence"]
+    for number, (pair, score) in enumerate(zip(pairs.to_pylist(), scores, strict=True)):
+        text, spans = pair["sentence"], [(pair[f"{role}_start"], pair[f"{role}_end"]) for role in ("object", "subject")]
+        terms = [cell for start, end in spans for cell in (text[start:end], start)]
+        rows.append([number, "treat", score, 2 * pair["label"] - 1, -1, "NA", *terms, text])
+    return "".join(",".join(f'"{cell}"' for cell in row) + "\n" for row in rows)

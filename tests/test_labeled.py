@@ -31,6 +31,7 @@ def test_crowdtruth_gives_the_papers_table_1(data):
         ("train", 0): 2251,
     }
     assert sum(pair.distant_label for pair in pairs if pair.split == "train") == 683
+    assert all((pair.graded_label >= 0.5) == pair.label for pair in pairs if pair.split == "train")
     assert ("METOPROLOL", "ANGINA PECTORIS") in map(texts, pairs)
     assert not rejects
 

@@ -77,6 +77,19 @@ def test_only_needed(msds, tmp_path):
     assert titles(msds) == {"1": "a", "2": "no longer about therapy", "3": "c"}
 
 
+def test_only_needed_tells_an_edited_record_from_one_that_is_stored(msds, tmp_path):
+    records = [article(1, "a", "", THERAPY), article(2, "b", "", THERAPY), article(3, "c")]
+    msds.load(medline=write(tmp_path / "mine.xml", article_set(*records)))
+    msds.load(medline=tmp_path / "mine.xml", only_needed=True)
+    assert titles(msds) == {"1": "a", "2": "b", "3": "c"}
+    records[1:2] = [article(2, "edited")]
+    write(tmp_path / "mine.xml", article_set(*records, article(4, "d", "", THERAPY), article(4, "repeated")))
+    msds.load(medline=tmp_path / "mine.xml", only_needed=True)
+    assert titles(msds) == {"1": "a", "3": "c"}
+    msds.load(medline=tmp_path / "mine.xml")
+    assert titles(msds) == {"1": "a", "2": "edited", "3": "c", "4": "repeated"}
+
+
 def test_a_damaged_file_commits_nothing(msds, files, tmp_path):
     many = article_set(*(article(pmid, f"Title {pmid}") for pmid in range(100, 9000))).encode()
     cut = write(tmp_path / "cut.xml.gz", gzip.compress(many)[:-2000])

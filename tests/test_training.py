@@ -13,13 +13,14 @@ import pyarrow.parquet as pq
 import pytest
 import torch
 from conftest import SAMPLE_KNOWLEDGE, wait_for
-from invented import THERAPY, article, article_set, as_lines, invented_pairs, write
+from invented import THERAPY, article, article_set, as_crowdtruth, as_lines, invented_pairs, write
 from processes import BIN, LOOPBACK_ONLY, ROOT, cli, needs_horovod, needs_namespaces, run
 from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from msds_spark.errors import UserError
 from msds_training.backends import check_horovod
+from msds_training.use import Predictor
 
 
 @pytest.mark.parametrize("model", ["logistic", "bilstm"])
@@ -48,6 +49,21 @@ def test_train_evaluate_and_predict_without_java(tmp_path, monkeypatch, capsys, 
     assert cli("train", "--labeled", "mine", "--epochs", 2, "--out", "model") == 1
     assert re.search("bad.jsonl: line 1 has a span outside.*\n.*other data or settings", capsys.readouterr().err)
     assert len(Path("scored.jsonl").read_text().splitlines()) == 50
+
+
+def test_graded_labels_are_learnt_as_given(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    pairs = invented_pairs(500)
+    labels = pairs["label"].to_numpy()
+    for name, scores in ("graded", 0.2 + 0.5 * labels), ("plain", ["NA"] * 500):
+        path = write(tmp_path / f"{name}.csv", as_crowdtruth(pairs, scores))
+        assert cli("load", "labeled", path, "--name", name, "--format", "crowdtruth") == 0
+    options = ["--labels", "graded", "--model", "bilstm", "--epochs", 4, "--out", "model"]
+    assert cli("train", "--labeled", "plain", *options) == 1
+    assert "500 of the 500 rows of the set plain have no graded label" in capsys.readouterr().err
+    assert cli("train", "--labeled", "graded", *options) == 0
+    scores = Predictor("model").best(pairs.to_batches()[0])[1]
+    assert [scores[labels == label].mean() for label in (0, 1)] == pytest.approx([0.2, 0.7], abs=0.08)
 
 
 @pytest.mark.parametrize(

@@ -54,9 +54,17 @@ def test_the_backward_loss_by_hand():
     logits, noise = torch.tensor([[0.8, 0.2]] * 2).log(), np.array([[0.9, 0.1], [0.3, 0.7]])
     zero, one = -math.log(0.8), -math.log(0.2)
     expected = [(0.7 * zero - 0.1 * one) / 0.6, (0.9 * one - 0.3 * zero) / 0.6]
-    assert losses(logits, torch.tensor([0, 1]), noise).tolist() == pytest.approx(expected, abs=1e-6)
-    assert losses(logits, torch.tensor([0, 1]), None).tolist() == pytest.approx([zero, one])
-    assert losses(torch.tensor([[1e4, 0.0]]), torch.tensor([0]), noise).item() == pytest.approx(math.log(1e-7) / 6)
+    assert losses(logits, torch.tensor([0, 1]), torch.zeros(2), noise).tolist() == pytest.approx(expected, abs=1e-6)
+    assert losses(logits, torch.tensor([0, 1]), torch.zeros(2), None).tolist() == pytest.approx([zero, one])
+    assert losses(torch.tensor([[1e4, 0.0]]), torch.tensor([0]), torch.zeros(1), noise).item() == pytest.approx(
+        math.log(1e-7) / 6
+    )
+
+
+def test_the_loss_of_graded_labels_by_hand():
+    logits, zero, one = torch.tensor([[0.8, 0.2]] * 2).log(), -math.log(0.8), -math.log(0.2)
+    found = losses(logits, torch.tensor([0, 1]), torch.tensor([0.25, 0.4]), None)
+    assert found.tolist() == pytest.approx([0.75 * zero + 0.25 * one, 0.4 * zero + 0.6 * one])
 
 
 def data_of(pairs, held_out=()):

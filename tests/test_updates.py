@@ -9,7 +9,17 @@ import pytest
 import torch
 from conftest import SAMPLE_KNOWLEDGE
 from deltalake import DeltaTable, write_deltalake
-from invented import THERAPY, article, article_set, deletion, invented_pairs, invented_trials, write, write_umls
+from invented import (
+    THERAPY,
+    article,
+    article_set,
+    as_crowdtruth,
+    deletion,
+    invented_pairs,
+    invented_trials,
+    write,
+    write_umls,
+)
 from processes import cli
 from safetensors.torch import save_file
 
@@ -17,6 +27,7 @@ from msds_spark.lake.tables import (
     ARTICLES,
     EXAMPLES,
     FACTS,
+    LABELED,
     LEDGER,
     PREDICATIONS,
     PREDICTIONS,
@@ -27,6 +38,8 @@ from msds_spark.lake.tables import (
 )
 from msds_spark.stages import derived, pipeline
 from msds_spark.stages.align import align
+from msds_spark.stages.job import Job
+from msds_spark.stages.load_labeled import load_labeled
 from msds_training import corpus
 from msds_training.corpus import predict_lake
 from msds_training.text import Extractor
@@ -108,6 +121,23 @@ def test_only_what_changed_is_done_again_and_nothing_stale_survives(msds, traine
     counts = msds(predict_lake, trained.model, None)
     assert (counts["documents_scored_now"], counts["documents_not_annotated"]) == (1, 1)
     assert msds(pairs=write(tmp_path / "more.csv", "subject,object\nD900002,D900007\n"))["new_or_revised"] == 19
+
+
+def test_rows_that_a_kill_kept_out_of_the_ledger_are_swept_too(msds, tmp_path, monkeypatch):
+    msds(medline=nlm_file(tmp_path, 1, *invented_trials(range(1, 9))), **SAMPLE_KNOWLEDGE)
+    commit = Job.commit
+
+    def killed(job, parts, *arguments):
+        if parts.table == LEDGER:
+            raise KeyboardInterrupt
+        commit(job, parts, *arguments)
+
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(Job, "commit", killed)
+        msds(medline=nlm_file(tmp_path, 2, article(9, "Budesonide for asthma.", "", THERAPY)))
+    before = msds.rows(EXAMPLES, recipe="paper")
+    msds(medline=nlm_file(tmp_path, 3, deletion(9)), recipe="tds")
+    assert msds.rows(EXAMPLES, recipe="paper") == [row for row in before if row["doc_id"] != "9"] != before
 
 
 def test_compaction_and_vacuum_change_nothing(new_lake, tmp_path):
@@ -194,7 +224,7 @@ def test_a_lake_of_format_1_opens_whole_and_is_migrated(sample_lake, msds, tmp_p
     assert msds.rows(EXAMPLES) == sample_lake.rows(EXAMPLES)
 
     msds(pipeline.catch_up_and_extract, recipe="default")
-    assert msds.lake.format == 2
+    assert msds.lake.format == 3
     assert msds.rows(EXAMPLES, recipe="paper") == sample_lake.rows(EXAMPLES)
     assert msds.spark.read.format("delta").load(str(msds.root / "examples")).columns == list(EXAMPLES.columns)
     msds(medline=nlm_file(tmp_path, 1, deletion(990000001)).rename(tmp_path / "gone.xml"), recipe="default")
@@ -202,6 +232,22 @@ def test_a_lake_of_format_1_opens_whole_and_is_migrated(sample_lake, msds, tmp_p
     assert msds.rows(EXAMPLES, recipe="paper") == rest != sample_lake.rows(EXAMPLES)
     msds()
     assert msds.rows(EXAMPLES, recipe="paper") == rest
+
+
+def test_a_lake_of_format_2_opens_whole_and_is_migrated(sample_lake, msds, tmp_path):
+    shutil.copytree(sample_lake.root, msds.root)
+    old = [("1", "A B", 0, 1, None, 2, 3, None, "treats", 1, 0, "train", "old", None)]
+    write_deltalake(msds.root / LABELED.name, LABELED.arrow(old).drop_columns("graded_label"), partition_by=["name"])
+    write(msds.root / "lake.json", '{"format": 2}')
+    assert msds.lake.read(LABELED) == LABELED.arrow(old)
+
+    msds(
+        load_labeled, [str(write(tmp_path / "new.csv", as_crowdtruth(invented_pairs(1), [0.75])))], "new", "crowdtruth"
+    )
+    assert (msds.lake.format, msds.lake.read(LABELED, name="old")) == (3, LABELED.arrow(old))
+    assert msds.rows(LABELED, name="new")[0]["graded_label"] == 0.75
+    assert msds()["new_or_revised"] == 0
+    assert msds.rows(LEDGER) == sample_lake.rows(LEDGER)
 
 
 def test_a_model_of_the_first_release_opens(tmp_path):

@@ -9,7 +9,7 @@ from pyarrow.fs import FileSystem, FileType, LocalFileSystem, SubTreeFileSystem
 from msds_spark.errors import UserError
 from msds_spark.storage import file_system
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 STAMP_FILE = "lake.json"
 STAMP = json.dumps({"format": FORMAT_VERSION})
 

@@ -60,12 +60,13 @@ class _RemoteLease:
 
     @contextmanager
     def held(self) -> Iterator[Callable[[], None]]:
-        self._take()
+        with self._naming_failures():
+            self._take()
         finished = threading.Event()
 
         def beat() -> None:
             while not finished.wait(SECONDS_BETWEEN_BEATS):
-                with suppress(UserError, DeltaError, OSError):  # the next commit to the lake reports it
+                with suppress(UserError):  # the next commit to the lake reports it
                     self._renew()
 
         threading.Thread(target=beat, daemon=True).start()
@@ -73,23 +74,17 @@ class _RemoteLease:
             yield self._renew
         finally:
             finished.set()
-            with suppress(UserError, DeltaError, OSError):
+            with suppress(UserError):
                 self._renew(FREE)
 
     def _take(self) -> None:
-        try:
-            settings = {"delta.logRetentionDuration": "interval 1 hours"}
-            table = DeltaTable.create(
-                self._uri,
-                pa.schema({"nothing": pa.int8()}),
-                "ignore",
-                configuration=settings,
-                storage_options=delta_options(),
-            )
-        except CommitFailedError:
-            raise _taken(self._root) from None
-        except (DeltaError, OSError) as error:
-            raise UserError(f"{self._root}: this cannot be written: {' '.join(str(error).split())}") from None
+        table = DeltaTable.create(
+            self._uri,
+            pa.schema({"nothing": pa.int8()}),
+            "ignore",
+            configuration={"delta.logRetentionDuration": "interval 1 hours"},
+            storage_options=delta_options(),
+        )
         if table.transaction_version(NAME):
             print(f"{self._root} is held; waiting to see whether that run is alive", file=sys.stderr)
             for _ in range(BEATS_UNTIL_DEAD):
@@ -102,17 +97,23 @@ class _RemoteLease:
         self._commit(table, self._number)
 
     def _renew(self, number: int | None = None) -> None:
-        with self._turn:
+        with self._turn, self._naming_failures():
             if (table := self._open()).transaction_version(NAME) != self._number:
                 raise _taken(self._root)
             self._commit(table, self._number if number is None else number)
+
+    @contextmanager
+    def _naming_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except CommitFailedError:
+            raise _taken(self._root) from None
+        except (DeltaError, OSError) as error:
+            raise UserError(f"{self._root}: this cannot be written: {' '.join(str(error).split())}") from None
 
     def _open(self) -> DeltaTable:
         return DeltaTable(self._uri, storage_options=delta_options())
 
     def _commit(self, table: DeltaTable, number: int) -> None:
         properties = CommitProperties(max_commit_retries=0, app_transactions=[Transaction(NAME, number)])
-        try:
-            table.create_write_transaction([], "append", table.schema(), commit_properties=properties)
-        except CommitFailedError:
-            raise _taken(self._root) from None
+        table.create_write_transaction([], "append", table.schema(), commit_properties=properties)

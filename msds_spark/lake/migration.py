@@ -6,13 +6,16 @@ from msds_spark.lake.slices import record, stored_slices
 from msds_spark.lake.tables import TABLES
 from msds_spark.lake.writer import Lake
 
+FIRST_FORMAT_WITH_LEDGER = 2
+
 
 def migrate(lake: Lake) -> None:
-    """Format 2 added the ledger, and columns that may be null. The stamp comes last, so a killed run does it again."""
+    """New columns may be null. The stamp comes last, so a killed run does it again."""
     if lake.format < FORMAT_VERSION:
         for table in TABLES:
             lake.add_missing_columns(table)
-        for corpus in CORPORA:
-            for target in stored_slices(lake, corpus):
-                record(lake, target)
+        if lake.format < FIRST_FORMAT_WITH_LEDGER:
+            for corpus in CORPORA:
+                for target in stored_slices(lake, corpus):
+                    record(lake, target)
         lake.folder.stamp()

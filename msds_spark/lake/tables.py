@@ -223,6 +223,7 @@ LABELED = Table(
         "distant_label": (INT, "CrowdTruth's `baseline`, the label that traditional distant supervision gave"),
         "split": (TEXT, "`train`, `dev` or `test`"),
         "name": (TEXT, "The set's name"),
+        "graded_label": (pa.float32(), "CrowdTruth's `sentence_relation_score`, from 0 to 1: how far its crowd agreed"),
     },
     partitions=("name",),
 )

@@ -5,7 +5,7 @@ committed with the same mark; if a kill comes between the two, they differ, and 
 """
 
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -30,11 +30,20 @@ SETTINGS = 1 << 32
 """A mark is a random multiple of this, plus a hash of the slice's settings."""
 SENTENCES_PER_TASK = 1_000_000
 DOCUMENTS_AT_ONCE = 500_000  # what is broadcast about them takes memory in every process
-# Each is for a slice, and then for its part of the ledger.
 Added = tuple[list[AddAction], list[AddAction]]
-Dropped = tuple[dict[str, Ints], dict[str, Ints]]
+"""To a slice, and to its part of the ledger."""
 Work = Callable[[pa.RecordBatch, np.ndarray], Iterator[pa.RecordBatch]]
 """From sentences to rows. It fills in a row of counts for each sentence."""
+
+
+class Dropped(NamedTuple):
+    """Row numbers, by file."""
+
+    rows: Mapping[str, Ints | range]
+    ledger: Mapping[str, Ints | range]
+
+
+NOTHING = Dropped({}, {})
 
 
 class Outcome(NamedTuple):
@@ -62,7 +71,7 @@ def refresh(
     revisions, texts = documents.keys(target.revision), documents.keys("text_digest")
     is_annotated = is_among(texts, annotated := sentences.keys("text_digest"))
     pending = np.flatnonzero(is_annotated & ~is_among(revisions, done.keys("digest")))
-    dropped = None if is_anew else _stale_rows(job, target, done, revisions)
+    dropped = _every_row(job, target) if is_anew else _stale_rows(job, target, done, revisions)
 
     def add(chosen: Ints, parts: tuple[Parts, Parts]) -> list[Added]:
         wanted = np.zeros(len(documents), bool)
@@ -74,11 +83,11 @@ def refresh(
             task = _Task(corpus.is_clinical, shared, len(count_names), parts)
             return job.share_tasks(pieces, SENTENCES_PER_TASK).map(task).collect()
 
-    for batch in _split(pending, documents_per_commit) or [pending] * (dropped != ({}, {})):
+    for batch in _split(pending, documents_per_commit) or ([pending] if is_anew or any(dropped) else []):
         with _changing(job, target, fingerprint, dropped) as (parts, added):
             for chosen in _split(batch, DOCUMENTS_AT_ONCE):
                 added += add(chosen, parts)
-        dropped = {}, {}
+        dropped = NOTHING
     return Outcome(_totals(job, target, count_names), len(pending), int((~is_annotated).sum()))
 
 
@@ -94,12 +103,12 @@ def sweep(job: Job, targets: Sequence[Slice]) -> int:
         done = scan(job, job.lake.pieces(corpus.ledger, slice=target.name), "digest")
         if any(dropped := _stale_rows(job, target, done, documents.keys(target.revision))):
             with _changing(job, target, _fingerprint(job, target), dropped):
-                removed += sum(map(len, dropped[0].values()))
+                removed += sum(map(len, dropped.rows.values()))
     return removed
 
 
 def drop(job: Job, target: Slice) -> None:
-    with _changing(job, target, 0, None):
+    with _changing(job, target, 0, _every_row(job, target)):
         pass
 
 
@@ -135,17 +144,25 @@ def _fingerprint(job: Job, target: Slice) -> int | None:
 
 
 def _stale_rows(job: Job, target: Slice, done: Documents, revisions: Ints) -> Dropped:
-    if not (stale := ~is_among(done.keys("digest"), revisions)).any():
-        return {}, {}
+    """All but those that the ledger shows to be current. A killed run can leave rows that it does not list."""
+    is_current = is_among(done.keys("digest"), revisions)
+    if is_current.all() and _fingerprint(job, target) is not None:
+        return NOTHING
     rows = scan(job, job.lake.pieces(target.table, **target.partition))
-    return rows_by_file(rows.where(is_among(rows.ids, done.ids[stale]))), rows_by_file(done.where(stale))
+    stale = rows.where(~is_among(rows.ids, done.ids[is_current]))
+    return Dropped(rows_by_file(stale), rows_by_file(done.where(~is_current)))
+
+
+def _every_row(job: Job, target: Slice) -> Dropped:
+    own = job.lake.pieces(target.table, **target.partition), job.lake.pieces(target.corpus.ledger, slice=target.name)
+    return Dropped(*({piece.name: range(len(piece)) for piece in pieces} for pieces in own))
 
 
 @contextmanager
 def _changing(
-    job: Job, target: Slice, fingerprint: int | None, dropped: Dropped | None
+    job: Job, target: Slice, fingerprint: int | None, dropped: Dropped
 ) -> Iterator[tuple[tuple[Parts, Parts], list[Added]]]:
-    """Commit what is added, less the dropped rows; with None for those, in place of the whole slice."""
+    """Commit what is added, less the dropped rows."""
     marks = {} if fingerprint is None else {target.name: secrets.randbits(30) * SETTINGS + fingerprint}
     with (
         job.lake.new_parts(target.table, **target.partition) as rows,
@@ -153,12 +170,8 @@ def _changing(
     ):
         added: list[Added] = []
         yield (rows, ledger), added
-        for at, (parts, gone) in enumerate(zip((rows, ledger), dropped or (None, None), strict=True)):
-            actions = [action for written in added for action in written[at]]
-            if gone is None:
-                job.lake.commit_parts(parts, actions, marks=marks, replaces_partition=True)
-            else:
-                job.commit(parts, actions, gone, marks)
+        for at, parts in enumerate((rows, ledger)):
+            job.commit(parts, [action for written in added for action in written[at]], dropped[at], marks)
 
 
 def _totals(job: Job, target: Slice, names: Sequence[str]) -> dict[str, int]:

@@ -32,7 +32,18 @@ def load_labeled(job: Job, paths: Sequence[str], name: str, file_format: str) ->
             )
 
         rows = [
-            (p.doc_id, p.sentence, *p.subject, *p.object, p.relation, p.label, p.distant_label, p.split, name)
+            (
+                p.doc_id,
+                p.sentence,
+                *p.subject,
+                *p.object,
+                p.relation,
+                p.label,
+                p.distant_label,
+                p.split,
+                name,
+                p.graded_label,
+            )
             for p in pairs
         ]
         splits = Counter(pair.split for pair in pairs)

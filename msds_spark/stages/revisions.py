@@ -7,11 +7,12 @@ NLM_FILE = r"(?i)^(?:pubmed|medline)(\d\d)n(\d{4})"
 KEYS = ("doc_id", "version", "revised", "file", "position", "digest", "reason", "part", "row")
 
 
-def superseded(rivals: DataFrame, is_new: Column) -> DataFrame:
+def superseded(rivals: DataFrame, is_new: Column, is_needed: Column) -> DataFrame:
     """The records that lose. They have KEYS, where `reason` is null for an article."""
-    # A record that --only-needed passed over was not read whole, so it says nothing of what its file now holds.
-    is_read = is_new & ~F.col("reason").eqNullSafe("not_needed")
-    rivals = rivals.withColumn("is_offered", F.max(is_read).over(Window.partitionBy("doc_id", "digest")))
+    # A record that --only-needed passed over may be the very article that is stored, unless that one is needed.
+    is_another = F.max(is_needed).over(Window.partitionBy("doc_id", "file", "version")).eqNullSafe(True)
+    rivals = rivals.withColumn("is_read", is_new & (is_another | ~F.col("reason").eqNullSafe("not_needed")))
+    rivals = rivals.withColumn("is_offered", F.max("is_read").over(Window.partitionBy("doc_id", "digest")))
     # Within one file, what it holds now beats what it held when it was last loaded. The same content stays put.
     ties: list[Column | str] = ["is_offered", "position", F.col("reason").isNull(), "digest", ~is_new, "part", "row"]
     order = Window.partitionBy("doc_id").orderBy(*map(F.desc, _recency()), *map(F.desc, ties))

@@ -71,12 +71,14 @@ class Rows(NamedTuple):
     weights: np.ndarray
     bags: np.ndarray
     """A hash of each one's triplet."""
+    doubts: np.ndarray
+    """The share of each one's label that goes to the other of two classes."""
 
     @staticmethod
     def of(tokens: pa.ListArray) -> "Rows":
         """With nothing known of them."""
         offsets, zeros = to_numpy(tokens.offsets).astype(np.int64), np.zeros(len(tokens), np.int64)
-        return Rows(to_numpy(tokens.values), offsets, zeros, zeros, zeros)
+        return Rows(to_numpy(tokens.values), offsets, zeros, zeros, zeros, zeros)
 
     @property
     def lengths(self) -> Ints:

@@ -10,14 +10,15 @@ LEAST_PROBABILITY = 1e-7
 PERCENTILE = 97
 
 
-def losses(logits: Tensor, labels: Tensor, noise: np.ndarray | None) -> Tensor:
+def losses(logits: Tensor, labels: Tensor, doubts: Tensor, noise: np.ndarray | None) -> Tensor:
     """Each row's cross-entropy. `noise[i, j]` is the chance that a true label i is observed as j."""
     by_label = -logits.float().log_softmax(1)
-    if noise is None:
-        return by_label.gather(1, labels.unsqueeze(1)).squeeze(1)
-    # The corrected loss can be negative, and only this clipping bounds it below.
-    clipped = by_label.clamp(max=-np.log(LEAST_PROBABILITY))
-    return (torch.from_numpy(np.linalg.inv(noise)).to(clipped)[labels] * clipped).sum(1)
+    if noise is not None:
+        # The corrected loss can be negative, and only this clipping bounds it below.
+        clipped = by_label.clamp(max=-np.log(LEAST_PROBABILITY))
+        by_label = (torch.from_numpy(np.linalg.inv(noise)).to(clipped) * clipped.unsqueeze(1)).sum(2)
+    given, other = by_label.gather(1, torch.stack([labels, (labels == 0).long()], dim=1)).T
+    return given.lerp(other, doubts)
 
 
 def estimate_noise(scores: np.ndarray) -> np.ndarray:

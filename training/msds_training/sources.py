@@ -21,7 +21,7 @@ from msds_spark.supervise.held_out import HeldOut
 from msds_training.dataset import BAG_COLUMNS, PAIR_COLUMNS
 
 EVERY_RELATION = "all"
-OPTIONAL_COLUMNS = ["relation", "subject_type", "object_type"]
+OPTIONAL_COLUMNS = ["relation", "subject_type", "object_type", "doubt"]
 
 
 class Source(NamedTuple):
@@ -43,6 +43,8 @@ def read_source(config: Config, with_bags: bool = False) -> Source:
     train = config.train
     if (config.export.size or config.export.ratio) and train.labeled and not (config.recipe or train.input):
         raise UserError("--size and --ratio sample a recipe's examples, not a labelled set; add --recipe, or drop them")
+    if train.labels != "human" and not train.labeled:
+        raise UserError(f"--labels {train.labels} chooses among a set's labels; name the set with --labeled")
     needs_lake = train.labeled or not train.input or "lake" in config.model_fields_set
     lake = LakeReader(config.lake) if needs_lake or Folder.at(config.lake).holds(STAMP_FILE) else None
     versions = (
@@ -64,6 +66,8 @@ def read_source(config: Config, with_bags: bool = False) -> Source:
             dev = lake.labeled(train.labeled, "dev", config.share)
 
     classes = _classes({origin: _relations(rows) for origin, rows in parts.items()}, config)
+    if train.labels == "graded" and len(classes) > 2:
+        raise UserError("--labels graded is for one relation; name it with --relation")
     origin = " and ".join(parts)
     return Source(
         (pairs for rows in parts.values() for pairs in _numbered(rows, classes, with_bags)),
@@ -94,10 +98,14 @@ def numbered(rows: pa.Table | pa.RecordBatch, classes: Sequence[str]) -> pa.Tabl
 
 def _labeled(lake: LakeReader, name: str, split: str, labels: str, share: float = 1.0) -> pa.Table:
     rows = lake.labeled(name, split, share)
-    label = rows["distant_label" if labels == "distant" else "label"]
-    if label.null_count:
-        raise UserError(f"the set {name} has no distant labels")
-    return rows.drop_columns("label").append_column("label", label)
+    if labels == "human":
+        return rows
+    if (given := rows[f"{labels}_label"]).null_count:
+        lacking = f"{given.null_count:,} of the {len(rows):,} rows of the set {name} have no {labels} label"
+        raise UserError(f"{lacking}; drop --labels, or load the set again from CrowdTruth's file")
+    if labels == "graded":
+        return rows.append_column("doubt", pa.array(abs(given.to_numpy() - rows["label"].to_numpy()), pa.float32()))
+    return rows.drop_columns("label").append_column("label", given)
 
 
 def _relations(rows: ds.Dataset) -> set[str]:

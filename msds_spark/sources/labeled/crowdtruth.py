@@ -1,6 +1,7 @@
 """CrowdTruth's medical relations: ground_truth_treat.csv and ground_truth_cause.csv."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msds_spark.lake.tables import Reject
@@ -16,7 +17,7 @@ RELATIONS = {"treat": "treats", "cause": "causes"}
 def read_crowdtruth(paths: Sequence[str]) -> Iterator[LabeledPair | Reject]:
     """The rows with a gold label are the test split. The others take the crowd's label, and are for training."""
     for path in find_files(paths, (".csv",)):
-        for line, row in read_rows(path, COLUMNS, {}, keep_spaces=True):
+        for line, row in read_rows(path, COLUMNS, {"score": ("sentence_relation_score",)}, keep_spaces=True):
             try:
                 yield (
                     _pair(row, path, line)
@@ -38,10 +39,9 @@ def _pair(row: dict[str, str], path: Path, line: int) -> LabeledPair | Reject:
         return Reject(path.name, line, "a term is not in its sentence")
     relation = row["relation"].strip().lower()
     label, distant = int(_number(gold if is_test else row["crowd"]) > 0), int(_number(row["baseline"]) == 1)
-    split = "test" if is_test else "train"
-    return LabeledPair(
-        split, row["id"].strip(), row["sentence"], subject, object_, RELATIONS.get(relation, relation), label, distant
-    )
+    graded = _grade(row.get("score", ""))
+    split, relation = "test" if is_test else "train", RELATIONS.get(relation, relation)
+    return LabeledPair(split, row["id"].strip(), row["sentence"], subject, object_, relation, label, distant, graded)
 
 
 def _locate(sentence: str, term: str, offset: int) -> Entity | None:
@@ -55,3 +55,11 @@ def _locate(sentence: str, term: str, offset: int) -> Entity | None:
 def _number(cell: str) -> float:
     """A spreadsheet may have saved it with a decimal comma."""
     return float(cell.replace(",", "."))
+
+
+def _grade(cell: str) -> float | None:
+    """Without it, the row still has its label."""
+    with suppress(ValueError):
+        if 0 <= (grade := _number(cell)) <= 1:
+            return grade
+    return None

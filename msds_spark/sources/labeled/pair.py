@@ -33,6 +33,7 @@ class LabeledPair(NamedTuple):
     relation: str
     label: int
     distant_label: int | None = None
+    graded_label: float | None = None
 
     def checked(self, file: Path, position: int) -> "LabeledPair | Reject":
         if self.subject.is_in(self.sentence) and self.object.is_in(self.sentence):

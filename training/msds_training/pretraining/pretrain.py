@@ -31,6 +31,7 @@ def pretrain(config: Config, out: Path, backend: Backend) -> str:
         update={
             "model": "encoder",
             "labeled": None,
+            "labels": "human",
             **wanted.model_dump(exclude={"objective", "reliability", "blanking"}),
         }
     )
