@@ -213,6 +213,13 @@ def test_one_writer_at_a_time_on_s3(bucket, monkeypatch):
         confirm()
 
 
+def test_a_lease_that_cannot_be_renewed_is_named(bucket, monkeypatch):
+    with lease.lease("s3://msds/renewed") as confirm:
+        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
+        with pytest.raises(UserError, match="renewed: this cannot be written"):
+            confirm()
+
+
 def test_what_cannot_be_reached_on_s3_is_named(bucket, monkeypatch, capsys):
     assert cli("load", "mesh", "s3://msds/absent*.bin", "--lake", "s3://msds/other") == 1
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")

@@ -58,7 +58,7 @@ def test_graded_labels_are_learnt_as_given(tmp_path, monkeypatch, capsys):
     for name, scores in ("graded", 0.2 + 0.5 * labels), ("plain", ["NA"] * 500):
         path = write(tmp_path / f"{name}.csv", as_crowdtruth(pairs, scores))
         assert cli("load", "labeled", path, "--name", name, "--format", "crowdtruth") == 0
-    options = ["--labels", "graded", "--model", "bilstm", "--epochs", 4, "--out", "model"]
+    options = ["--labels", "graded", "--model", "bilstm", "--epochs", 2, "--batch-size", 16, "--out", "model"]
     assert cli("train", "--labeled", "plain", *options) == 1
     assert "500 of the 500 rows of the set plain have no graded label" in capsys.readouterr().err
     assert cli("train", "--labeled", "graded", *options) == 0

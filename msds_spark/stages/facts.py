@@ -1,21 +1,26 @@
 """Grouping a model's predictions into facts."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from msds_spark.arrays import to_numpy
+from msds_spark.arrays import Ints, is_among, to_numpy
 from msds_spark.lake.pieces import Piece
+from msds_spark.lake.reader import stream
 from msds_spark.lake.slices import Slice
-from msds_spark.lake.tables import CONCEPTS, KNOWLEDGE, PREDICTIONS, STATED
+from msds_spark.lake.tables import ALIASES, CONCEPTS, KNOWLEDGE, PREDICTIONS, STATED
 from msds_spark.spark.tasks import map_tasks
+from msds_spark.stages.frames import write_parts
 from msds_spark.stages.job import Job
 from msds_spark.stages.known_pairs import known_pairs
-from msds_spark.supervise.knowledge import ROLES
+from msds_spark.supervise.ids import ConceptIds
+from msds_spark.supervise.knowledge import ROLES, pack
 
 TRIPLE = ["subject_id", "relation", "object_id"]
 EVIDENCE = pa.schema({name: PREDICTIONS.columns[name][0] for name in (*TRIPLE, "doc_id", "sentence_index", "score")})
@@ -27,29 +32,44 @@ def update_facts(job: Job, predictions: Slice) -> dict[str, int]:
         predictions.name: crc32(repr(lake.states([predictions.table], **partition) + lake.states(KNOWLEDGE)).encode())
     }
     if lake.mark(table, predictions.name) != marks[predictions.name]:
-        with lake.new_parts(table, **partition) as parts:
-            writer = parts.writer()
-            for batch in _described(job, _grouped(job, predictions)).to_batches():
-                writer.write(batch)
-            lake.commit_parts(parts, writer.close(), marks=marks, replaces_partition=True)
+        with lake.new_parts(table, **partition) as parts, job.shared(_Describer.of(job, predictions)) as describer:
+            added = write_parts(_grouped(job, predictions), parts, lambda facts: describer.value(facts))
+            lake.commit_parts(parts, added, marks=marks, replaces_partition=True)
     facts = lake.dataset(table, **partition)
     return {"facts": facts.count_rows(), "facts_not_in_known_pairs": facts.count_rows(pc.field("is_novel"))}
 
 
-def _described(job: Job, facts: pa.Table) -> pa.Table:
-    concepts = job.lake.dataset(CONCEPTS, vocabulary=job.lake.vocabulary()).to_table(["concept_id", "name"])
-    for role in ROLES:
-        names = concepts["name"].take(pc.index_in(facts[f"{role}_id"], concepts["concept_id"]))
-        facts = facts.append_column(f"{role}_name", names)
-    knowledge, is_known = job.lake.knowledge([]), np.zeros(len(facts), bool)
-    subject, object_ = (knowledge.ids.first(facts[f"{role}_id"].combine_chunks()) for role in ROLES)
-    for relation in facts["relation"].unique().to_pylist():
-        knowledge.learn_pairs(known_pairs(job, relation, knowledge.ids)[0])
-        is_known |= to_numpy(pc.equal(facts["relation"], relation)) & knowledge.is_known(subject, object_)
-    return facts.append_column("is_novel", pa.array(~is_known))
+@dataclass(frozen=True)
+class _Describer:
+    """Gives facts their concepts' names, and marks the novel ones."""
+
+    ids: ConceptIds
+    names: pa.Array
+    known: dict[str, Ints]
+    """Packed pairs, by relation."""
+
+    @staticmethod
+    def of(job: Job, predictions: Slice) -> "_Describer":
+        lake = job.lake
+        concepts = lake.dataset(CONCEPTS, vocabulary=lake.vocabulary()).to_table(["concept_id", "name"])
+        ids = ConceptIds(concepts["concept_id"].combine_chunks(), lake.read(ALIASES))
+        batches = stream(lake.dataset(predictions.table, **predictions.partition), ["relation"], 1 << 20)
+        relations = {name for batch in batches for name in batch[0].unique().to_pylist()}
+        return _Describer(
+            ids, concepts["name"].combine_chunks(), {name: known_pairs(job, name, ids)[0] for name in relations}
+        )
+
+    def __call__(self, facts: pa.RecordBatch) -> pa.RecordBatch:
+        concepts = [self.ids.first(facts[f"{role}_id"]) for role in ROLES]
+        for role, concept in zip(ROLES, concepts, strict=True):
+            facts = facts.append_column(f"{role}_name", self.names.take(pa.array(concept, mask=concept < 0)))
+        is_known = np.zeros(len(facts), bool)
+        for relation, pairs in self.known.items():
+            is_known |= to_numpy(pc.equal(facts["relation"], relation)) & is_among(pack(*concepts), pairs)
+        return facts.append_column("is_novel", pa.array(~is_known))
 
 
-def _grouped(job: Job, predictions: Slice) -> pa.Table:
+def _grouped(job: Job, predictions: Slice) -> DataFrame:
     def stated(piece: Piece) -> Iterator[pa.RecordBatch]:
         return (rows.filter(pc.field("score") >= STATED) for rows in piece.batches(EVIDENCE.names, 100_000))
 
@@ -60,4 +80,4 @@ def _grouped(job: Job, predictions: Slice) -> pa.Table:
         F.size(F.collect_set("doc_id")).alias("documents"),
         F.sort_array(F.collect_set("doc_id")).alias("doc_ids"),
         F.max("score").alias("best_score"),
-    ).toArrow()
+    )

@@ -1,13 +1,16 @@
 """Rows of the lake's files as Spark DataFrames, for the steps that need a shuffle."""
 
-from collections.abc import Iterator, Sequence
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
+from deltalake.transaction import AddAction
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from msds_spark.arrays import Ints
+from msds_spark.lake.parts import Parts
 from msds_spark.lake.pieces import Piece
 from msds_spark.lake.tables import Table
 from msds_spark.spark.tasks import map_tasks
@@ -37,3 +40,15 @@ def rows_by_part(rows: DataFrame) -> dict[str, Ints]:
         part.as_py(): np.sort(numbers.values.to_numpy())
         for part, numbers in zip(found["part"], found["rows"], strict=True)
     }
+
+
+def write_parts(rows: DataFrame, parts: Parts, finish: Callable[[pa.RecordBatch], pa.RecordBatch]) -> list[AddAction]:
+    """The workers finish the rows and write them, so none passes through the driver."""
+
+    def write(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        writer = parts.writer()
+        for batch in batches:
+            writer.write(finish(batch))
+        yield pa.record_batch({"added": [pickle.dumps(writer.close())]})
+
+    return [action for row in rows.mapInArrow(write, "added binary").collect() for action in pickle.loads(row["added"])]

@@ -1,5 +1,6 @@
 """What the commands that need torch do."""
 
+import gc
 import io
 import json
 import os
@@ -27,6 +28,7 @@ NOT_SETTINGS = ("out", "model", "labeled", "split", "input", "name", "json", "te
 def dispatch(command: str, files: list[str], options: dict[str, Any], arguments: Sequence[str]) -> None:
     given = {key: options.pop(key, None) for key in NOT_SETTINGS}
     config = load_config(files, options)
+    gc.freeze()  # or each full collection walks all of torch's objects again
     if command == "evaluate":
         predictor = Predictor(given["model"], Hardware.choose(config.train))
         metrics = predictor.evaluate(LakeReader(config.lake), given["labeled"], given["split"] or "test")
