@@ -1,5 +1,6 @@
 import json
 import math
+import shutil
 import sys
 
 import numpy as np
@@ -10,11 +11,11 @@ import torch
 from gradients import gradients
 from hypothesis import given
 from hypothesis import strategies as st
-from invented import as_lines, invented_triplets, write
+from invented import as_lines, invented_pairs, invented_triplets, write
 from processes import BIN, LOOPBACK_ONLY, ROOT, cli, needs_horovod, needs_namespaces, run
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 from sklearn.metrics import precision_recall_fscore_support
-from transformers import AutoModel
+from transformers import AutoConfig, AutoModel
 
 from msds_spark.config import TrainConfig
 from msds_spark.lake.tables import EXAMPLES
@@ -22,11 +23,13 @@ from msds_training.backends import Backend
 from msds_training.encoding import SPANS, Rows
 from msds_training.metrics import all_metrics, class_metrics
 from msds_training.models import encoding_for
-from msds_training.models.encoder import load_tokenizer, read
+from msds_training.models.encoder import read
+from msds_training.models.hub import load_tokenizer
 from msds_training.pretraining import losses
 from msds_training.pretraining.corruption import NOT_PREDICTED, Corruption
 from msds_training.pretraining.model import LanguageModel
 from msds_training.subwords import ID_BITS, ROLE_BITS
+from msds_training.use import Predictor
 
 
 def encoding(encoder, blanking=0.0, **settings):
@@ -237,10 +240,14 @@ def test_pretrain_fine_tune_evaluate_and_predict(tiny_encoder, tmp_path, monkeyp
     assert cli("pretrain", *weighted, "--encoder", "model", "--out", "cil") == 0
     untyped = write(tmp_path / "untyped.jsonl", '{"text": "a b", "h": {"pos": [0, 1]}, "t": {"pos": [2, 3]}}')
     assert cli("predict", "model", "--input", untyped, "--out", "scored.jsonl") == 1
+    mistyped = write(tmp_path / "mistyped.jsonl", untyped.read_text().replace('"pos"', '"type": "gene", "pos"'))
+    assert cli("predict", "model", "--input", mistyped, "--out", "scored.jsonl") == 1
     assert cli("train", *options, "--encoder", tmp_path / "set", "--out", "other") == 1
     assert cli("train", "--labeled", "mine", "--out", "other") == 1
     errors = capsys.readouterr().err
-    assert all(cause in errors for cause in ("no entity types", "cannot be loaded", "learns one relation"))
+    assert all(
+        cause in errors for cause in ("no entity types", "reads the tags", "cannot be loaded", "learns one relation")
+    )
 
 
 def test_wans_table_from_a_share_of_the_labels(tiny_encoder, msds, tmp_path, capsys):
@@ -273,3 +280,49 @@ def test_wans_table_from_a_share_of_the_labels(tiny_encoder, msds, tmp_path, cap
     assert 230 < run_["examples"] < 340
     assert run_["settings"]["encoder"].endswith("cp-1/pretrained")
     assert {recipe for recipe, _ in msds.lake.slices(EXAMPLES.clinical)} == {"aligned:mine-0.5"}
+
+
+def without_tokeniser(folder):
+    for path in folder.glob("tokenizer*"):
+        path.unlink()
+
+
+def with_renamed_weights(folder):
+    weights = load_file(folder / "model.safetensors")
+    save_file({f"_orig_mod.{name}": weight.clone() for name, weight in weights.items()}, folder / "model.safetensors")
+
+
+@pytest.mark.parametrize(
+    ("damage", "options", "message"),
+    [
+        (without_tokeniser, ["--model", "encoder"], "has no tokeniser"),
+        (with_renamed_weights, ["--model", "encoder"], "of its weights, such as embeddings"),
+        (str, ["--model", "encoder", "--learning-rate", "1e30"], "training has diverged"),
+        (str, [], "--encoder is for --model encoder"),
+    ],
+)
+def test_what_would_give_a_useless_model_is_refused(tiny_encoder, tmp_path, capsys, damage, options, message):
+    damage(encoder := shutil.copytree(tiny_encoder, tmp_path / "encoder"))
+    pq.write_table(invented_pairs(200), pairs := tmp_path / "pairs.parquet")
+    assert cli("train", "--input", pairs, "--encoder", encoder, "--out", tmp_path / "model", *options) == 1
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "model" / "model.json").exists()
+
+
+@pytest.mark.parametrize("family", [None, "deberta", "mpnet", "distilbert"])
+def test_other_families_train_and_a_changed_folder_is_noticed(tiny_encoder, tmp_path, capsys, family):
+    """None is an early BERT, whose settings do not name its family."""
+    encoder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
+    sizes = {"vocab_size": 32, "hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    AutoModel.from_config(AutoConfig.for_model(family or "bert", **sizes)).save_pretrained(encoder)
+    if not family:
+        settings = json.loads((encoder / "config.json").read_text())
+        write(encoder / "config.json", json.dumps({key: settings[key] for key in settings.keys() - {"model_type"}}))
+    pq.write_table(invented_pairs(200), pairs := tmp_path / "pairs.parquet")
+    command = ["train", "--model", "encoder", "--input", pairs, "--encoder", encoder, "--out", tmp_path / "model"]
+    command += ["--epochs", 1, "--precision", "bf16"]
+    assert cli(*command) == cli(*command) == 0
+    assert np.isfinite(Predictor(tmp_path / "model").probabilities(invented_pairs(5).to_batches()[0])).all()
+    shutil.copy(tiny_encoder / "model.safetensors", encoder)
+    assert cli(*command) == 1
+    assert "another encoder" in capsys.readouterr().err

@@ -212,6 +212,13 @@ def test_notes_are_scored_into_the_clinical_tables_and_predications_load_as_semm
     assert msds.lake.versions([PREDICATIONS]) == before
 
 
+def test_predications_take_the_ids_of_a_vocabulary_loaded_later(trained, msds, tmp_path):
+    shutil.copytree(trained.root, msds.root)
+    msds.load(umls=write_umls(tmp_path / "umls"))
+    assert cli("export", "--format", "predication", "--out", tmp_path / "p.csv", "--lake", msds.root) == 0
+    assert '"C9000001","Asthma"' in (tmp_path / "p.csv").read_text()
+
+
 def test_a_lake_of_format_1_opens_whole_and_is_migrated(sample_lake, msds, tmp_path):
     shutil.copytree(sample_lake.root, msds.root, ignore=shutil.ignore_patterns("ledger", "examples", "semnet"))
     for table, added in (EXAMPLES, ["group_id"]), (SEMNET, ["subject_abbreviation", "object_abbreviation"]):

@@ -17,6 +17,7 @@ from msds_spark.lake.pieces import Piece
 from msds_spark.lake.tables import ALIASES, CONCEPTS, EXAMPLES, LABELED, REJECTS, SEMNET, Table
 from msds_spark.storage import delta_options
 from msds_spark.supervise.held_out import HeldOut
+from msds_spark.supervise.ids import NamedConcepts
 from msds_spark.supervise.knowledge import Knowledge
 
 ALIGNED = "aligned:"
@@ -104,6 +105,10 @@ class LakeReader:
         return Knowledge(
             self.read(CONCEPTS, vocabulary=self.vocabulary()), self.read(ALIASES), self.valid_types(relations)
         )
+
+    def named_concepts(self) -> NamedConcepts:
+        concepts = self.dataset(CONCEPTS, vocabulary=self.vocabulary()).to_table(["concept_id", "name"])
+        return NamedConcepts(concepts, self.read(ALIASES))
 
     def relations(self) -> list[str]:
         """Of the Semantic Network."""

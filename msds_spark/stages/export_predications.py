@@ -12,7 +12,7 @@ from msds_spark.config import Config
 from msds_spark.errors import UserError
 from msds_spark.lake.corpora import CLINICAL, LITERATURE
 from msds_spark.lake.reader import LakeReader, stream
-from msds_spark.lake.tables import CONCEPTS, PREDICTIONS, SEMNET, STATED
+from msds_spark.lake.tables import PREDICTIONS, SEMNET, STATED
 from msds_spark.sources.files import replacing
 from msds_spark.supervise.knowledge import ROLES
 
@@ -26,9 +26,7 @@ def export_predications(config: Config, model: str | None, out: Path) -> int:
         raise UserError(f"{lake.root}: this lake has no {table.name}; run `msds predict MODEL --lake DIR` first")
     if (model := Path(model).name if model else ", ".join(models)) not in models:
         raise UserError(f"{lake.root}: choose the predictions with --model; it has {', '.join(models)}")
-    concepts = lake.dataset(CONCEPTS, vocabulary=lake.vocabulary()).to_table(["concept_id", "name"]).to_pandas()
-    names = concepts.set_index("concept_id")["name"]
-    links = lake.read(SEMNET).to_pylist()
+    concepts, links = lake.named_concepts(), lake.read(SEMNET).to_pylist()
     types = {link[f"{role}_type"]: link[f"{role}_abbreviation"] for link in links for role in ROLES}
     if None in types.values():
         raise UserError(
@@ -41,9 +39,9 @@ def export_predications(config: Config, model: str | None, out: Path) -> int:
             sentence_ids = row_hashes(rows.select(["doc_id", "sentence_index"])) % np.uint64(10**18)
             cells = [np.arange(len(rows)) + count + 1, sentence_ids, rows["doc_id"], pc.utf8_upper(rows["relation"])]
             for role in ROLES:
-                ids = rows[f"{role}_id"]
+                ids, names = concepts.look_up(rows[f"{role}_id"])
                 kinds = [types.get(kind, "") for kind in rows[f"{role}_type"].to_pylist()]
-                cells += [ids, names.reindex(ids.to_pylist(), fill_value="").to_numpy(), kinds, np.ones(len(rows), int)]
+                cells += [ids, names.fill_null(""), kinds, np.ones(len(rows), int)]
             file.writelines(line + NULLS for line in pc.binary_join_element_wise(*map(_quoted, cells), ",").to_pylist())
             count += len(rows)
     return count

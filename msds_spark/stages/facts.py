@@ -14,12 +14,12 @@ from msds_spark.arrays import Ints, is_among, to_numpy
 from msds_spark.lake.pieces import Piece
 from msds_spark.lake.reader import stream
 from msds_spark.lake.slices import Slice
-from msds_spark.lake.tables import ALIASES, CONCEPTS, KNOWLEDGE, PREDICTIONS, STATED
+from msds_spark.lake.tables import KNOWLEDGE, PREDICTIONS, STATED
 from msds_spark.spark.tasks import map_tasks
 from msds_spark.stages.frames import write_parts
 from msds_spark.stages.job import Job
 from msds_spark.stages.known_pairs import known_pairs
-from msds_spark.supervise.ids import ConceptIds
+from msds_spark.supervise.ids import NamedConcepts
 from msds_spark.supervise.knowledge import ROLES, pack
 
 TRIPLE = ["subject_id", "relation", "object_id"]
@@ -43,29 +43,24 @@ def update_facts(job: Job, predictions: Slice) -> dict[str, int]:
 class _Describer:
     """Gives facts their concepts' names, and marks the novel ones."""
 
-    ids: ConceptIds
-    names: pa.Array
+    concepts: NamedConcepts
     known: dict[str, Ints]
     """Packed pairs, by relation."""
 
     @staticmethod
     def of(job: Job, predictions: Slice) -> "_Describer":
-        lake = job.lake
-        concepts = lake.dataset(CONCEPTS, vocabulary=lake.vocabulary()).to_table(["concept_id", "name"])
-        ids = ConceptIds(concepts["concept_id"].combine_chunks(), lake.read(ALIASES))
-        batches = stream(lake.dataset(predictions.table, **predictions.partition), ["relation"], 1 << 20)
+        batches = stream(job.lake.dataset(predictions.table, **predictions.partition), ["relation"], 1 << 20)
         relations = {name for batch in batches for name in batch[0].unique().to_pylist()}
-        return _Describer(
-            ids, concepts["name"].combine_chunks(), {name: known_pairs(job, name, ids)[0] for name in relations}
-        )
+        concepts = job.lake.named_concepts()
+        return _Describer(concepts, {name: known_pairs(job, name, concepts.ids)[0] for name in relations})
 
     def __call__(self, facts: pa.RecordBatch) -> pa.RecordBatch:
-        concepts = [self.ids.first(facts[f"{role}_id"]) for role in ROLES]
-        for role, concept in zip(ROLES, concepts, strict=True):
-            facts = facts.append_column(f"{role}_name", self.names.take(pa.array(concept, mask=concept < 0)))
+        for role in ROLES:
+            facts = facts.append_column(f"{role}_name", self.concepts.look_up(facts[f"{role}_id"])[1])
+        packed = pack(*(self.concepts.ids.first(facts[f"{role}_id"]) for role in ROLES))
         is_known = np.zeros(len(facts), bool)
         for relation, pairs in self.known.items():
-            is_known |= to_numpy(pc.equal(facts["relation"], relation)) & is_among(pack(*concepts), pairs)
+            is_known |= to_numpy(pc.equal(facts["relation"], relation)) & is_among(packed, pairs)
         return facts.append_column("is_novel", pa.array(~is_known))
 
 

@@ -38,3 +38,14 @@ class ConceptIds:
 
 def _packed(ids: pa.Array) -> np.ndarray:
     return np.array(ids.cast(pa.binary()).to_pylist(), ID)
+
+
+class NamedConcepts:
+    def __init__(self, concepts: pa.Table, aliases: pa.Table) -> None:
+        self.ids = ConceptIds(concepts["concept_id"].combine_chunks(), aliases)
+        self._names = concepts["name"].combine_chunks()
+
+    def look_up(self, ids: pa.Array) -> tuple[pa.Array, pa.Array]:
+        """The vocabulary's own id and name for each. An id that it lacks stays as it is, with no name."""
+        numbers = pa.array(found := self.ids.first(ids), mask=found < 0)
+        return pc.coalesce(self.ids.ids.take(numbers), ids), self._names.take(numbers)

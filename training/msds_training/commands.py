@@ -66,7 +66,7 @@ def _predict(config: Config, given: dict[str, Any]) -> None:
             f"{one.score:.2f}  {one.subject}  {'not: ' * (one.score < STATED)}{one.relation}  {one.object}"
             for one in found
         ]
-        plain = "\n".join(lines) or "No two concepts in it have the types that this relation needs."
+        plain = "\n".join(lines) or "No two concepts in it have this relation's types, or a sentence is too crowded."
         print(json.dumps([one._asdict() for one in found]) if given["json"] else plain)
     elif names_lake:
         Folder.at(config.lake).check_stamp()
@@ -107,6 +107,8 @@ def _work(config: Config, command: str, experiment: str | None, out: Path) -> No
         from msds_training.pretraining.pretrain import pretrain
 
         message = pretrain(config, out, backend)
+    elif {"encoder", "model"} & config.train.model_fields_set == {"encoder"}:
+        raise UserError("--encoder is for --model encoder")
     else:
         message = train(config, out, backend)
     backend.close()

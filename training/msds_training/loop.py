@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from msds_spark.config import TrainConfig
+from msds_spark.errors import UserError
 from msds_training.backends import Backend
 from msds_training.checkpoint import State
 from msds_training.dataset import Batch
@@ -122,6 +123,8 @@ class Loop:
         return loss.detach()
 
     def _end_epoch(self, state: State) -> dict[str, float]:
+        if not all(weight.isfinite().all() for weight in state.model.parameters()):
+            raise UserError("training has diverged; use a lower --learning-rate, and another --out")
         metrics, place = self.objective.assess(state.model), state.place
         if not metrics:
             place.best_epoch = place.epoch

@@ -22,7 +22,12 @@ def identity(config: TrainConfig, source: Source, data: Dataset, backend: Backen
     if len(set(backend.gather(data.checksum))) > 1:
         raise UserError(f"{data.origin}: the workers read different data; each must see the same files")
     settings = config.model_dump(exclude=INCIDENTAL)
-    return {"settings": settings, "relation": source.relation, "examples": data.size, "checksum": data.checksum}
+    run = {"settings": settings, "relation": source.relation, "examples": data.size, "checksum": data.checksum}
+    if config.model == "encoder":
+        from msds_training.models.hub import weights_checksum
+
+        run["encoder_checksum"] = weights_checksum(config.encoder)
+    return run
 
 
 @contextmanager
@@ -38,8 +43,9 @@ def claimed(folder: Path, run: dict, backend: Backend) -> Iterator[None]:
 
 def _claim(folder: Path, run: dict) -> None:
     if (folder / RUN).exists():
-        if _comparable(json.loads((folder / RUN).read_text())) != _comparable(run):
-            raise UserError(f"{folder}: it holds a run with other data or settings (see {RUN}); choose another --out")
+        unrecorded = {key: run[key] for key in run.keys() & {"encoder_checksum"}}  # by a run of release 0.2
+        if _comparable(unrecorded | json.loads((folder / RUN).read_text())) != _comparable(run):
+            raise UserError(f"{folder}: its {RUN} has other data or settings, or another encoder; choose another --out")
     elif any(not path.name.startswith((".", "_")) for path in folder.iterdir()):
         raise UserError(f"{folder}: this folder is not empty; choose another --out")
     else:

@@ -39,7 +39,8 @@ class Extractor:
 
     def __call__(self, text: str, least_score: float = STATED) -> list[Relation]:
         """In the order of the text."""
-        document = {"doc_id": [""], "source": [""], "title": [""], "abstract": [" ".join(text.split())]}
+        text = " ".join(text.encode(errors="replace").decode().split())  # a command line can hold any bytes
+        document = {"doc_id": [""], "source": [""], "title": [""], "abstract": [text]}
         sentences, _ = annotate_documents(pa.record_batch(document), self._annotator)
         found = []
         for _, mentions in Mentions.of(sentences.select(SENTENCE_COLUMNS), self._knowledge):
@@ -59,11 +60,7 @@ def knowledge_for(predictor: Predictor, lake: LakeReader, like: str | None) -> K
             f"{lake.root}: its Semantic Network does not say which types {', '.join(wanted)} holds between; "
             "name a relation like it with --like, such as treats or interacts_with"
         )
-    tags = predictor.description.get("tags")
-    if tags and set(tags).isdisjoint(kind for pair in lake.valid_types(wanted) for kind in pair):
-        raise UserError(
-            f"this model reads the tags {', '.join(tags)}, and the lake has only semantic types; use --input"
-        )
+    predictor.check_types((kind for pair in lake.valid_types(wanted) for kind in pair), f"{lake.root}/semnet")
     return lake.knowledge(wanted)
 
 

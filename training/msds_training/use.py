@@ -1,7 +1,7 @@
 """Using a trained model on pairs that are given: `msds evaluate` and `msds predict --input`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -46,8 +46,17 @@ class Predictor:
         related = self.probabilities(pairs)[:, 1:]
         return pa.array(self.classes[1:]).take(related.argmax(1)), related.max(1)
 
+    def check_types(self, types: Iterable[str | None], origin: str) -> None:
+        """A model that reads tags must know some of the entities' types."""
+        tags, given = self.description.get("tags"), {kind.lower() for kind in types if kind}
+        if tags and given and given.isdisjoint(map(str.lower, tags)):
+            raise UserError(
+                f"{origin}: this model reads the tags {', '.join(tags)}, and no entity here has such a type"
+            )
+
     def evaluate(self, lake: LakeReader, name: str, split: str = "test") -> dict[str, Any]:
         pairs = labeled_pairs(lake, name, split, self.classes)
+        self.check_types(_types(pairs), f"the set {name}")
         labels = pairs["label"].to_numpy()
         scores = np.concatenate(
             [self.probabilities(batch) for batch in pairs.combine_chunks().to_batches(LINES_AT_ONCE)]
@@ -66,12 +75,18 @@ class Predictor:
         count = 0
         with replacing(out) as partial, partial.open("w") as file:
             for rows, pairs in _batches(source):
+                if not count:
+                    self.check_types(_types(pairs), str(source))
                 relations, scores = self.best(pairs)
                 for row, relation, score in zip(rows, relations.to_pylist(), scores.tolist(), strict=True):
                     named = {"predicted_relation": relation} if len(self.classes) > 2 else {}
                     file.write(json.dumps(row | named | {"score": round(score, 6)}) + "\n")
                 count += len(rows)
         return count
+
+
+def _types(pairs: pa.Table | pa.RecordBatch) -> list[str | None]:
+    return [*pairs["subject_type"].to_pylist(), *pairs["object_type"].to_pylist()]
 
 
 def _batches(path: Path) -> Iterator[tuple[list[dict], pa.RecordBatch]]:

@@ -15,7 +15,7 @@ from msds_training.models.logistic import Logistic
 def encoding_for(config: TrainConfig, blanking: float = 0.0) -> Encoding:
     if config.model != "encoder":
         return encode
-    from msds_training.models.encoder import load_tokenizer
+    from msds_training.models.hub import load_tokenizer
     from msds_training.subwords import Subwords
 
     return Subwords(
@@ -38,7 +38,8 @@ def new_model(data: Split, config: TrainConfig) -> Model:
 def stored_model(kind: str, folder: Path, sizes: dict[str, Any]) -> Model:
     """One that is ready for its `own_weights`."""
     if kind == "encoder":
-        from msds_training.models.encoder import FOLDER, Encoder
+        from msds_training.models.encoder import Encoder
+        from msds_training.models.hub import FOLDER
 
         return Encoder(str((folder / FOLDER).resolve(strict=True)), **sizes)
     return {"logistic": Logistic, "bilstm": BiLstm}[kind](**sizes)

@@ -1,57 +1,32 @@
 """A Hugging Face encoder with a linear classifier on top."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import torch
-import transformers
 from torch import Tensor, nn
 
 from msds_spark.config import TrainConfig
-from msds_spark.errors import UserError
 from msds_training.calibration import platt
 from msds_training.metrics import f1
 from msds_training.models.base import Defaults, Dropout, Model
+from msds_training.models.hub import FOLDER, load_network, load_tokenizer
 from msds_training.subwords import ID_BITS, ROLE_BITS, Subwords
 
-FOLDER = "encoder"
 DROPOUT = 0.1
 FEWEST_EXAMPLES_TO_SEE = 10_000
 BASE_WIDTH, BASE_RATE = 768, 3e-5
 
 
-def load_tokenizer(name: str) -> Any:
-    with _loading(name) as source:
-        return transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-
-
-def load_network(name: str, kind: Any = transformers.AutoModel) -> Any:
-    with _loading(name) as source:
-        network = kind.from_pretrained(source, dtype=torch.float32, trust_remote_code=False)
-    if network.config.is_encoder_decoder:
-        raise UserError(f"{name}: this is not an encoder alone; choose one like BERT")
-    return network
-
-
-@contextmanager
-def _loading(name: str) -> Iterator[str]:
-    """A model that we have trained can be started from, too."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        yield str(Path(name, FOLDER)) if Path(name, FOLDER, "config.json").is_file() else name
-    except Exception as error:  # transformers passes on those of several libraries
-        cause = " ".join(str(error).split())[:200]
-        raise UserError(f"{name}: this encoder cannot be loaded; name another with --encoder ({cause})") from None
-
-
 def read(network: Any, tokens: Tensor) -> Any:
     ids = ((tokens & ID_BITS) - 1).masked_fill(tokens == 0, network.config.pad_token_id or 0)
-    return network(input_ids=ids, attention_mask=tokens != 0)
+    overflows_bfloat16 = network.config.model_type == "deberta"
+    with torch.autocast(tokens.device.type, enabled=False) if overflows_bfloat16 else nullcontext():
+        return network(input_ids=ids, attention_mask=tokens != 0)
 
 
 def entity_states(states: Tensor, tokens: Tensor) -> Tensor:

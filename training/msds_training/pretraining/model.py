@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from msds_spark.config import TrainConfig
-from msds_training.models.encoder import Transformer, entity_states, load_network, load_tokenizer, read
+from msds_training.models.encoder import Transformer, entity_states, read
+from msds_training.models.hub import load_network, load_tokenizer
 from msds_training.pretraining.corruption import NOT_PREDICTED
 
 
