@@ -1,6 +1,5 @@
 """The Python interface, for notebooks and for programs that have their own SparkSession."""
 
-import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -15,11 +14,11 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from msds_spark.annotate.builtin import BuiltinAnnotator
 from msds_spark.annotate.documents import annotate_documents
-from msds_spark.cli import QUERIES
 from msds_spark.config import Config, load_config
 from msds_spark.errors import UserError, withholding_text
 from msds_spark.lake.reader import LakeReader
-from msds_spark.lake.tables import CONCEPTS, SENTENCES, TABLES, TERMS
+from msds_spark.lake.tables import CONCEPTS, SENTENCES, TERMS
+from msds_spark.query import Query
 from msds_spark.spark.session import start_spark
 from msds_spark.stages import pipeline
 from msds_spark.stages.align import align
@@ -81,11 +80,10 @@ class Msds:
 
     def table(self, name: str) -> DataFrame:
         """Such as `examples` or `clinical/notes`. This needs a session with Delta Lake."""
-        lake, tables = LakeReader(self._config().lake), {table.name: table for table in TABLES}
-        if name not in tables or not lake.has(tables[name]):
-            raise UserError(f"{lake.root}: this lake has no {name}; it has {', '.join(lake.versions(TABLES))}")
+        lake = LakeReader(self._config().lake)
+        table = lake.stored_table(name)
         try:
-            return self.spark.read.format("delta").load((lake.folder / name).uri)
+            return self.spark.read.format("delta").load((lake.folder / table.name).uri)
         except Py4JJavaError as error:
             cause = str(error).splitlines()[1].lstrip(": ")
             raise UserError(
@@ -94,15 +92,9 @@ class Msds:
 
     def query(self, query: str, name: str | None = None) -> DataFrame:
         """One of the ready queries. `name` is any of a concept's names."""
-        if query not in QUERIES:
-            raise UserError(f"there is no query {query!r}; choose one of {', '.join(QUERIES)}")
-        sql = QUERIES[query].read_text().partition("\n")[2]
-        if ("{named}" in sql) != bool(name):
-            raise UserError(f"the query {query} {'takes no name' if name else 'needs the name of a concept'}")
-        tables = {table: self.table(table) for table in re.findall(r"\{(\w+)\}", sql) if table != "named"}
-        if name:
-            tables["named"] = self.table("terms").filter(F.lower("term") == F.lower(F.lit(name.strip())))
-        return self.spark.sql(sql, None, **tables)
+        ready = Query(query, name)
+        asked = self.spark.range(1).select(F.lit(ready.name).alias("asked_name"))
+        return self.spark.sql(ready.sql, None, asked=asked, **{table: self.table(table) for table in ready.tables})
 
     def _config(self, **settings: Any) -> Config:
         return load_config(overrides={key: _plain(value) for key, value in (self._settings | settings).items()})

@@ -113,7 +113,7 @@ COMMANDS = {
         "find relations with a model: in given pairs, a text, or a whole lake",
         f"--json --device --precision {SPARK}",
     ),
-    "query": ("run a ready query", SPARK),
+    "query": ("run a ready query, on Spark if you name a master", SPARK),
     "report": ("write an HTML page about a lake", ""),
     "experiment": ("reproduce a table or figure of a paper", f"--pool --models --seeds --clinical {SLICE} {TRAINING}"),
     "status": ("show what a lake holds", ""),
@@ -150,7 +150,7 @@ def build_parser() -> argparse.ArgumentParser:
     fetch("--mirror", dest="fetch.mirror", metavar="URL", help="a server with NLM's paths, in place of NLM's")
     query("query", choices=list(QUERIES))
     query("name", nargs="?", metavar="NAME", help="any name of a disease or a drug")
-    query("--limit", type=int, default=10, metavar="N", help="default: 10")
+    query("--limit", type=_count, default=10, metavar="N", help="default: 10")
     report("--out", type=_local_path, metavar="FILE", default="report.html", help="default: report.html")
     report("--models", **PATHS, help="by default, this lake's models that are in it, beside it or in this folder")
     report("--clinical", dest="quote_clinical", action="store_true", help="quote clinical text too")
@@ -198,6 +198,12 @@ def _plain_word(name: str) -> str:
     if not re.fullmatch(r"\w[\w.-]*", name, re.ASCII):
         raise argparse.ArgumentTypeError("use only letters, digits and . _ -")
     return name
+
+
+def _count(number: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", number):
+        raise argparse.ArgumentTypeError("give a whole number from 0 to 999999999")
+    return int(number)
 
 
 def _local_path(path: str) -> str:

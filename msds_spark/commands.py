@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msds_spark.cli import KINDS
-from msds_spark.config import Config, load_config
+from msds_spark.config import Config, SparkConfig, load_config
 from msds_spark.errors import UserError
 from msds_spark.sources.files import check_paths
 from msds_spark.summary import summary_lines
@@ -96,13 +96,19 @@ def export(files: list[str], options: Options) -> None:
 
 
 def query(files: list[str], options: Options) -> None:
-    from msds_spark.api import Msds
-    from msds_spark.spark.session import start_spark
-
     name, concept, limit = options.pop("query"), options.pop("name", None), options.pop("limit")
     config = _for_existing_lake(files, options)
-    rows = Msds(config.lake, start_spark(config.spark)).query(name, concept).take(limit)
-    blocks = ("".join(f"{column:>12}  {value}\n" for column, value in row.asDict().items()) for row in rows)
+    if config.spark.master == SparkConfig().master:
+        from msds_spark.lake.reader import LakeReader
+        from msds_spark.query import Query
+
+        rows = Query(name, concept).first_rows(LakeReader(config.lake), limit)
+    else:
+        from msds_spark.api import Msds
+        from msds_spark.spark.session import start_spark
+
+        rows = [row.asDict() for row in Msds(config.lake, start_spark(config.spark)).query(name, concept).take(limit)]
+    blocks = ("".join(f"{column:>12}  {value}\n" for column, value in row.items()) for row in rows)
     print("\n".join(blocks) or "No rows.\n", end="")
 
 

@@ -1,12 +1,14 @@
 import pytest
 from conftest import SAMPLE_KNOWLEDGE
-from processes import cli
+from processes import BIN, cli, run
 
 from msds_spark import Msds
-from msds_spark.api import QUERIES
+from msds_spark.cli import QUERIES
 from msds_spark.demo import SAMPLE
 from msds_spark.errors import UserError
+from msds_spark.lake.reader import LakeReader
 from msds_spark.lake.tables import ARTICLES, EXAMPLES
+from msds_spark.query import Query
 
 
 def test_a_users_session_and_dataframes(spark, msds):
@@ -53,3 +55,25 @@ def test_the_ready_queries(trained, capsys):
     assert lake.query("novel-facts").count() == 7
     assert cli("query", "what-treats", "x' OR '1'='1", "--lake", trained.root) == 0
     assert capsys.readouterr().out == "No rows.\n"
+
+
+@pytest.mark.parametrize(
+    ("query", "name"),
+    [
+        ("what-treats", " Asthma"),
+        ("labelled-treatments", "asthma"),
+        ("what-it-does", "salbutamol"),
+        ("novel-facts", None),
+    ],
+)
+def test_a_query_gives_the_same_rows_with_and_without_spark(trained, query, name):
+    on_spark = [row.asDict() for row in Msds(trained.root, trained.spark).query(query, name).collect()]
+    assert Query(query, name).first_rows(LakeReader(str(trained.root)), 100) == on_spark != []
+
+
+def test_the_query_command_needs_java_only_with_a_master(trained, capsys, tmp_path):
+    command = "query", "what-treats", "asthma", "--limit", 2, "--lake", trained.root
+    printed = run(BIN / "msds", *command, JAVA_HOME=str(tmp_path))
+    assert cli(*command, "--master", "local[1]") == 0
+    assert printed == capsys.readouterr().out
+    assert printed.count("evidence") == 2

@@ -20,7 +20,9 @@ from pyarrow import fs
 
 from msds_spark.errors import UserError
 from msds_spark.lake import lease
+from msds_spark.lake.reader import LakeReader
 from msds_spark.lake.tables import ARTICLES, CONCEPTS, EXAMPLES, SENTENCES
+from msds_spark.query import Query
 from msds_spark.spark.runtime import spark_submit
 
 WEED = shutil.which("weed", path=f"{ROOT / '.tools' / 'bin'}:{os.environ['PATH']}")
@@ -196,6 +198,8 @@ def test_a_cluster_with_s3_gives_the_local_result_though_an_executor_dies(bucket
     for table in ARTICLES, CONCEPTS, SENTENCES, EXAMPLES:
         assert Msds(None, "s3://msds/lake").rows(table) == msds.rows(table) != []
     assert cli("train", "--lake", "s3://msds/lake", "--size", 500, "--out", tmp_path / "model") == 0
+    query = Query("labelled-treatments", "asthma")
+    assert query.first_rows(LakeReader("s3://msds/lake"), 9) == query.first_rows(LakeReader(str(msds.root)), 9) != []
 
 
 def test_one_writer_at_a_time_on_s3(bucket, monkeypatch):

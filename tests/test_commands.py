@@ -65,6 +65,7 @@ def test_unreachable_jars_get_one_line(tmp_path):
         MSDS,
         "query",
         "novel-facts",
+        "--master=local[1]",
         cwd=tmp_path,
         XDG_CACHE_HOME=str(tmp_path),
         SPARK_CONF_DIR=str(tmp_path / "conf"),

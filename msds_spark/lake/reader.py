@@ -14,7 +14,7 @@ from msds_spark.errors import UserError
 from msds_spark.lake.corpora import Corpus
 from msds_spark.lake.folder import Folder
 from msds_spark.lake.pieces import Piece
-from msds_spark.lake.tables import ALIASES, CONCEPTS, EXAMPLES, LABELED, REJECTS, SEMNET, Table
+from msds_spark.lake.tables import ALIASES, CONCEPTS, EXAMPLES, LABELED, REJECTS, SEMNET, TABLES, Table
 from msds_spark.storage import delta_options
 from msds_spark.supervise.held_out import HeldOut
 from msds_spark.supervise.ids import NamedConcepts
@@ -49,6 +49,12 @@ class LakeReader:
     def require(self, table: Table, what: str, command: str) -> None:
         if not self.has(table):
             raise UserError(f"{self.root}: this lake has no {what}; run `msds {command}` first")
+
+    def stored_table(self, name: str) -> Table:
+        table = next((table for table in TABLES if table.name == name), None)
+        if not table or not self.has(table):
+            raise UserError(f"{self.root}: this lake has no {name}; it has {', '.join(self.versions(TABLES))}")
+        return table
 
     def versions(self, tables: Iterable[Table]) -> dict[str, int]:
         return {table.name: delta.version() for table in tables if (delta := self.delta(table))}

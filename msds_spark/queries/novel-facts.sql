@@ -2,4 +2,4 @@
 SELECT subject_name, relation, object_name, documents, slice(doc_ids, 1, 5) AS some_pmids, model
 FROM {facts}
 WHERE is_novel
-ORDER BY documents DESC, subject_name, object_name
+ORDER BY documents DESC, subject_name, object_name, relation, model

@@ -18,8 +18,8 @@ from msds_spark.sources.files import replacing
 from msds_spark.spark.runtime import cache_folder
 
 PACKAGES = ("msds_spark", "msds_training")
-# Spark gives its workers these.
-PROVIDED = {"pyspark", "py4j", "delta-spark"}
+# Spark gives its workers the first three, and only the driver runs queries.
+NOT_SHIPPED = {"pyspark", "py4j", "delta-spark", "duckdb"}
 VERSION = f"python{sys.version_info.major}.{sys.version_info.minor}"
 LAUNCHER = f"""#!/bin/sh
 here=$(cd "$(dirname "$0")/.." && pwd)
@@ -60,7 +60,7 @@ def _needed(
         applies = not requirement.marker or any(
             requirement.marker.evaluate({"extra": extra}) for extra in ("", *extras)
         )
-        if applies and requirement.name not in PROVIDED and (requirement.name not in found or requirement.extras):
+        if applies and requirement.name not in NOT_SHIPPED and (requirement.name not in found or requirement.extras):
             _needed(requirement.name, requirement.extras, found)
     return found
 

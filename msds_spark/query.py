@@ -1,0 +1,37 @@
+"""The ready queries. Their SQL suits both Spark and DuckDB, which has answered before Java would have started."""
+
+import re
+import tempfile
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from msds_spark.cli import QUERIES
+from msds_spark.errors import UserError
+from msds_spark.lake.reader import LakeReader
+
+SPARK_SLICE = "CREATE MACRO slice(items, start, size) AS items[start : start + size - 1]"
+
+
+class Query:
+    def __init__(self, query: str, name: str | None) -> None:
+        """`name` is any of a concept's names."""
+        if query not in QUERIES:
+            raise UserError(f"there is no query {query!r}; choose one of {', '.join(QUERIES)}")
+        self.sql = QUERIES[query].read_text().partition("\n")[2]
+        if ("{asked}" in self.sql) != bool(name):
+            raise UserError(f"the query {query} {'takes no name' if name else 'needs the name of a concept'}")
+        self.tables = [table for table in re.findall(r"\{(\w+)\}", self.sql) if table != "asked"]
+        self.name = (name or "").strip()
+
+    def first_rows(self, lake: LakeReader, limit: int) -> list[dict[str, Any]]:
+        """In this process."""
+        tables = {table: lake.dataset(lake.stored_table(table)) for table in self.tables}
+        tables["asked"] = pa.table({"asked_name": [self.name]})
+        with tempfile.TemporaryDirectory() as scratch, duckdb.connect(config={"temp_directory": scratch}) as database:
+            database.execute(SPARK_SLICE)
+            for table, rows in tables.items():
+                database.register(table, rows)
+            answer = database.sql(self.sql.format_map({table: table for table in tables})).limit(limit)
+            return [dict(zip(answer.columns, row, strict=True)) for row in answer.fetchall()]
