@@ -175,6 +175,17 @@ def test_a_lake_and_a_model_agree_with_a_text(trained, capsys):
     assert "No two concepts" in capsys.readouterr().out
 
 
+def test_a_placebo_is_not_said_to_treat_anything(msds, trained, tmp_path):
+    placebo = "\n*NEWRECORD\nRECTYPE = D\nMH = Placebos\nENTRY = Placebo\nMN = D26.660\nUI = D010919\n"
+    mesh = write(tmp_path / "mesh.bin", SAMPLE_KNOWLEDGE["mesh"].read_text() + placebo)
+    text = "We gave budesonide or placebo to 5 people with asthma."
+    msds(medline=nlm_file(tmp_path, 1, article(7, text, "", THERAPY)), **SAMPLE_KNOWLEDGE | {"mesh": mesh})
+    msds(predict_lake, trained.model, None)
+    assert "D010919" in [mention["concept_id"] for mention in msds.rows(SENTENCES)[0]["mentions"]]
+    assert [row["subject_id"] for row in msds.rows(PREDICTIONS)] == ["D900002"]
+    assert [found.subject for found in Extractor(trained.model, msds.root)(text, 0)] == ["budesonide"]
+
+
 def test_notes_are_scored_into_the_clinical_tables_and_predications_load_as_semmeddb(msds, trained, tmp_path):
     text = "We gave budesonide to 5 people with asthma."
     inputs = {

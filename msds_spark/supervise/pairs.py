@@ -16,6 +16,8 @@ SENTENCE_COLUMNS = ["doc_id", "source", "sentence_index", "text", "mentions"]
 # Pairs grow with the square of the mentions, and each holds a copy of its sentence.
 MOST_MENTIONS, MOST_CHARACTERS = 200, 10_000
 PAIR_BYTES_AT_ONCE = 400 << 20
+# Their MeSH types are those of treatments, and a model that sees masks cannot tell them from one.
+NEVER_CANDIDATES = {"D010919": "Placebos", "D001244": "Association"}
 
 
 class Mentions:
@@ -83,7 +85,8 @@ class Mentions:
 
     def candidates(self) -> "Pairs":
         """The pairs that a model is asked about."""
-        pairs = self.pairs(self.suit("subject"), self.suit("object"))
+        allowed = ~self.knowledge.has_types(NEVER_CANDIDATES, self.concept)
+        pairs = self.pairs(self.suit("subject") & allowed, self.suit("object") & allowed)
         return pairs.only(pairs.type_valid & ~pairs.same_concept)
 
 

@@ -23,7 +23,7 @@ from msds_spark.stages.facts import update_facts
 from msds_spark.stages.job import Job
 from msds_spark.stages.pipeline import remove_stale_rows
 from msds_spark.supervise.knowledge import Knowledge
-from msds_spark.supervise.pairs import Mentions
+from msds_spark.supervise.pairs import NEVER_CANDIDATES, Mentions
 from msds_training.hardware import Hardware
 from msds_training.storage import model_files
 from msds_training.text import knowledge_for, scored
@@ -68,7 +68,7 @@ def predict_lake(job: Job, folder: Path, like: str | None, name: str | None = No
     knowledge = knowledge_for(predictor, lake, like)
     scorer = Scorer(model_files(folder), job.config.train, knowledge)
     checksums = [crc32(content) for content in scorer.files.values()]
-    settings = repr((checksums, like, lake.states([CONCEPTS, ALIASES, SEMNET])))
+    settings = repr((checksums, like, NEVER_CANDIDATES, lake.states([CONCEPTS, ALIASES, SEMNET])))
     targets = [Slice(corpus, corpus.predictions, {"model": name}) for corpus in CORPORA if lake.has(corpus.documents)]
     if not any(lake.has(target.corpus.sentences) for target in targets):
         raise UserError(f"{lake.root}: this lake has no sentences; run `msds annotate --scope all` first")
