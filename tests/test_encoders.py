@@ -20,6 +20,7 @@ from transformers import AutoConfig, AutoModel
 from msds_spark.config import TrainConfig
 from msds_spark.lake.tables import EXAMPLES
 from msds_training.backends import Backend
+from msds_training.classification import Trainer
 from msds_training.encoding import SPANS, Rows
 from msds_training.metrics import all_metrics, class_metrics
 from msds_training.models import encoding_for
@@ -326,3 +327,13 @@ def test_other_families_train_and_a_changed_folder_is_noticed(tiny_encoder, tmp_
     shutil.copy(tiny_encoder / "model.safetensors", encoder)
     assert cli(*command) == 1
     assert "another encoder" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("rows", "kept_epoch"), [(300, 3), (3000, 1)])
+def test_only_enough_development_rows_choose_the_epoch(tiny_encoder, tmp_path, monkeypatch, rows, kept_epoch):
+    falling = iter([0.9, 0.8, 0.7])
+    monkeypatch.setattr(Trainer, "assess", lambda *_: {"pr_auc": next(falling), "f1": 0.5})
+    pq.write_table(invented_pairs(rows), data := tmp_path / "pairs.parquet")
+    options = "--model", "encoder", "--encoder", tiny_encoder, "--epochs", 3, "--batch-size", 256
+    assert cli("train", "--input", data, *options, "--out", tmp_path / "model") == 0
+    assert Predictor(tmp_path / "model").description["best_epoch"] == kept_epoch

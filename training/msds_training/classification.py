@@ -73,6 +73,10 @@ class Trainer:
     def size(self) -> int:
         return self.data.size
 
+    @property
+    def dev_size(self) -> int:
+        return len(self.data.dev.labels)
+
     def new_model(self) -> Model:
         return new_model(self.data, self.config)
 
@@ -100,7 +104,7 @@ class Trainer:
         return self._score_dev(state.model) if scores is None else scores
 
     def _score_dev(self, model: Model) -> np.ndarray:
-        return self._score_together(model, self.data.dev, np.arange(len(self.data.dev.labels)))
+        return self._score_together(model, self.data.dev, np.arange(self.dev_size))
 
     def _score_together(self, model: Model, rows: Rows, which: np.ndarray) -> np.ndarray:
         share = np.array_split(which, self.backend.size)[self.backend.rank]

@@ -36,6 +36,9 @@ class Objective(Protocol):
         """The examples in an epoch."""
         ...
 
+    @property
+    def dev_size(self) -> int: ...
+
     def new_model(self) -> Model: ...
 
     def batches(self, epoch: int, size: int) -> Iterator[Batch]: ...
@@ -128,7 +131,7 @@ class Loop:
         metrics, place = self.objective.assess(state.model), state.place
         if not metrics:
             place.best_epoch = place.epoch
-        elif metrics["pr_auc"] >= place.best_score:
+        elif metrics["pr_auc"] >= place.best_score or self.objective.dev_size < state.model.defaults.fewest_dev_rows:
             place.best_score, place.best_epoch = metrics["pr_auc"], place.epoch
             state.best_weights = {name: tensor.clone() for name, tensor in state.model.state_dict().items()}
         place.epoch, place.batch = place.epoch + 1, 0

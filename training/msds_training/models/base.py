@@ -35,6 +35,8 @@ class Defaults(NamedTuple):
     warm_up: float = 0.0
     """The share of all steps over which the rate rises, to fall after; with 0, it is constant."""
     clip: float = 0.0
+    fewest_dev_rows: int = 0
+    """With fewer, the last epoch is kept: luck would often favour one that is hardly trained."""
 
 
 class Model(nn.Module):

@@ -105,7 +105,7 @@ class Encoder(Transformer):
         model.network.get_input_embeddings().requires_grad_(config.tune_embeddings)
         # A second pass over many distant labels learns their noise.
         passes = np.clip(round(FEWEST_EXAMPLES_TO_SEE / examples), 3 if config.labeled else 1, 10)
-        model.defaults = model.defaults._replace(epochs=int(passes))
+        model.defaults = model.defaults._replace(epochs=int(passes), fewest_dev_rows=200)
         return model
 
     def encode(self, pairs: pa.RecordBatch) -> pa.ListArray:

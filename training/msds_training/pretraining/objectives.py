@@ -26,6 +26,8 @@ CIL_CONTRAST_WEIGHT, CIL_LANGUAGE_WEIGHT = 10, 0.1
 
 
 class Contrastive:
+    dev_size = 0
+
     def __init__(self, config: TrainConfig, data: Dataset, backend: Backend, hardware: Hardware) -> None:
         self.config, self.data, self.backend, self.hardware = config, data, backend, hardware
         tokenizer, rng = load_tokenizer(config.encoder), np.random.default_rng(config.seed)
