@@ -1,5 +1,5 @@
 # Wan et al. on i2b2 2010, aligned to MIMIC-III: BLUE's settings for fine-tuning, and CP's for pre-training.
-# This has run only with small encoders, on other sets.
+# This has run only on open sets, and with BERT-base only on a tenth of CrowdTruth.
 clinical: true
 align:
   text: notes
