@@ -17,7 +17,7 @@ from msds_spark.annotate.documents import annotate_documents
 from msds_spark.annotate.metamaplite import MetaMapLite, build_index
 from msds_spark.annotate.protocol import Annotator
 from msds_spark.annotate.sentences import split_abstract, split_title
-from msds_spark.lake.tables import CONCEPTS, TERMS
+from msds_spark.tables import CONCEPTS, TERMS
 from msds_spark.sources.citation import Citation
 from msds_spark.sources.mesh import read_mesh
 from msds_spark.sources.pubmed import read_pubmed

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pubmed_parser
 
-from msds_spark.lake.tables import ARTICLES, TOMBSTONES
+from msds_spark.tables import ARTICLES, TOMBSTONES
 from msds_spark.lake.writer import Lake
 from msds_spark.stages.parse_medline import MedlineParser
 from msds_spark.supervise.recipe import load_recipe

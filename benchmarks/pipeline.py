@@ -11,7 +11,7 @@ import peer
 from timing import time_msds
 
 from msds_spark.lake.reader import LakeReader
-from msds_spark.lake.tables import ARTICLES
+from msds_spark.tables import ARTICLES
 from msds_spark.sources.files import open_bytes
 
 RECORD = re.compile(rb"<PubmedArticle>.*?</PubmedArticle>", re.DOTALL)

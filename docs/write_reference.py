@@ -7,7 +7,7 @@ import pyarrow as pa
 from pydantic import BaseModel
 
 from msds_spark.config import Config
-from msds_spark.lake.tables import TABLES
+from msds_spark.tables import TABLES
 
 TABLES_INTRO = """# Tables
 

@@ -1,40 +1,45 @@
 """The Python interface, for notebooks and for programs that have their own SparkSession."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from py4j.protocol import Py4JJavaError
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from msds_spark.annotate.builtin import BuiltinAnnotator
 from msds_spark.annotate.documents import annotate_documents
+from msds_spark.arrays import slices_of
 from msds_spark.config import Config, load_config
-from msds_spark.errors import UserError, withholding_text
-from msds_spark.lake.reader import LakeReader
-from msds_spark.lake.tables import CONCEPTS, SENTENCES, TERMS
+from msds_spark.errors import UserError
+from msds_spark.lake.base import Lake
+from msds_spark.lake.vocabulary import read_terms
 from msds_spark.query import Query
+from msds_spark.spark.dataframes import apply_kernel
+from msds_spark.spark.failures import explaining_failures
 from msds_spark.spark.session import start_spark
+from msds_spark.spark.shipping import ship
 from msds_spark.stages import pipeline
 from msds_spark.stages.align import align
-from msds_spark.stages.job import Job, open_job
+from msds_spark.stages.job import Job, lake_for, open_job
 from msds_spark.stages.load_notes import load_note_rows
+from msds_spark.stages.register import register
+from msds_spark.tables import SENTENCES
 
 Counts = dict[str, dict[str, int]]
 
 
 class Msds:
-    """One lake. Keywords are settings, and each method returns its summary: counts, by stage."""
+    """This is one lake. Keywords are settings, and each method returns its summary: counts, by stage."""
 
     def __init__(self, lake: str | Path, spark: SparkSession | None = None, **settings: Any) -> None:
         """A session that you give is used as it is. Without one, a local one is started."""
         self._settings = {"lake": lake, **settings}
-        self.spark = spark or start_spark(self._config().spark)
+        self.spark = spark or start_spark(self._config().spark, str(lake))
 
     def run(self, **settings: Any) -> Counts:
         return self._stages(pipeline.run, settings)
@@ -52,52 +57,52 @@ class Msds:
         return self._stages(partial(align, name=labeled), settings)
 
     def load_notes(self, notes: DataFrame, **settings: Any) -> Counts:
-        """From the columns `doc_id` and `text`."""
+        """Load notes from the columns `doc_id` and `text`."""
         return self._stages(partial(load_note_rows, rows=_texts(notes)), settings)
 
     def load_pairs(self, pairs: DataFrame, **settings: Any) -> Counts:
-        """From the columns that a file of known pairs has."""
+        """Load known pairs from the columns that a file of them has."""
         with tempfile.TemporaryDirectory() as folder:
             pairs.toArrow().to_pandas().to_csv(path := Path(folder, "DataFrame.csv"), index=False)
             return self.load(pairs=path, **settings)
 
     def sentences(self, documents: DataFrame) -> DataFrame:
         """Split and annotate rows of `doc_id` and `text` with the lake's vocabulary. Nothing is stored."""
-        lake = LakeReader(self._config().lake)
-        lake.require(CONCEPTS, "vocabulary", "load mesh PATH")
-        annotator = self.spark.sparkContext.broadcast(BuiltinAnnotator(lake.read(TERMS, vocabulary=lake.vocabulary())))
-        schema = pa.schema(
-            {name: SENTENCES.columns[name][0] for name in ("doc_id", "sentence_index", "text", "mentions")}
-        )
+        with self._lake() as lake:
+            annotator = ship(self.spark, BuiltinAnnotator(read_terms(lake)))
 
-        def annotate(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            with withholding_text(True):
-                for batch in batches:
-                    for start in range(0, len(batch), 500):
-                        yield annotate_documents(batch.slice(start, 500), annotator.value)[0].cast(schema)
+        def kernel(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+            return (annotate_documents(part, annotator())[0] for part in slices_of(batch, 500))
 
-        return _texts(documents).mapInArrow(annotate, from_arrow_schema(schema))
+        schema = SENTENCES.subset("doc_id", "sentence_index", "text", "mentions")
+        return apply_kernel(_texts(documents), kernel, schema, is_clinical=True)
 
     def table(self, name: str) -> DataFrame:
-        """Such as `examples` or `clinical/notes`. This needs a session with Delta Lake."""
-        lake = LakeReader(self._config().lake)
-        table = lake.stored_table(name)
-        try:
-            return self.spark.read.format("delta").load((lake.folder / table.name).uri)
-        except Py4JJavaError as error:
-            cause = str(error).splitlines()[1].lstrip(": ")
-            raise UserError(
-                f"{lake.root}/{name}: this session needs Delta Lake, and hadoop-aws for S3: {cause}"
-            ) from None
+        """Read a table, such as `examples` or `clinical/notes`."""
+        with self._lake() as lake:
+            return self.spark.read.format("delta").load(lake.location.uri(lake.stored_table(name).name))
+
+    def register(self, database: str = "msds", clinical: bool = False) -> list[str]:
+        """Put the tables in the session's catalogue, and return their names there."""
+        with self._lake() as lake:
+            return register(self.spark, lake, database, clinical)
 
     def query(self, query: str, name: str | None = None) -> DataFrame:
-        """One of the ready queries. `name` is any of a concept's names."""
+        """Run one of the ready queries. `name` is any of a concept's names."""
         ready = Query(query, name)
         asked = self.spark.range(1).select(F.lit(ready.name).alias("asked_name"))
         return self.spark.sql(ready.sql, None, asked=asked, **{table: self.table(table) for table in ready.tables})
 
     def _config(self, **settings: Any) -> Config:
         return load_config(overrides={key: _plain(value) for key, value in (self._settings | settings).items()})
+
+    @contextmanager
+    def _lake(self) -> Iterator[Lake]:
+        config = self._config()
+        with explaining_failures(config.lake):
+            lake = lake_for(config, lambda: self.spark)
+            lake.format()
+            yield lake
 
     def _stages(self, stages: Callable[[Job], None], settings: dict[str, Any]) -> Counts:
         with open_job(self._config(**settings), lambda: self.spark) as job:
@@ -106,13 +111,9 @@ class Msds:
 
 
 def _plain(value: Any) -> Any:
-    return (
-        list(map(_plain, value))
-        if isinstance(value, list | tuple)
-        else str(value)
-        if isinstance(value, Path)
-        else value
-    )
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return str(value) if isinstance(value, Path) else value
 
 
 def _texts(rows: DataFrame) -> DataFrame:

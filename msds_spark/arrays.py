@@ -1,10 +1,11 @@
-"""Small pieces of array work that several stages share."""
+"""Array functions that several kernels share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
@@ -12,21 +13,21 @@ Bools = NDArray[np.bool_]
 
 
 def expand(start: NDArray[np.integer], stop: NDArray[np.integer]) -> tuple[Ints, Ints]:
-    """Each number in the ranges `start[i]:stop[i]`, as (i, number)."""
+    """Return each number in the ranges `start[i]:stop[i]`, as (i, number)."""
     sizes = stop - start
     owner = np.repeat(np.arange(len(sizes)), sizes)
     return owner, np.arange(len(owner)) + (stop - np.cumsum(sizes))[owner]
 
 
 def look_up(keys: pa.Array, values: Mapping[str, int], missing: int) -> Ints:
-    """The value of each key, asking once for each distinct one."""
+    """Return the value of each key, asking the mapping once for each distinct key."""
     encoded = keys.dictionary_encode()
     found = [values.get(key, missing) for key in encoded.dictionary.to_pylist()]
     return np.array([*found, missing], np.int64)[encoded.indices.fill_null(-1).to_numpy()]
 
 
 def flatten(lists: pa.ListArray) -> tuple[Ints, pa.Array]:
-    """The members of all the lists, after the number of the list that each is in."""
+    """Return the number of the list that each member is in, and the members of all the lists."""
     return lists.value_parent_indices().to_numpy(), lists.flatten()
 
 
@@ -35,7 +36,7 @@ def to_numpy(values: pa.Array) -> np.ndarray:
 
 
 def hashes(values: pa.Array) -> NDArray[np.uint64]:
-    """The same on any machine."""
+    """Hash each value, with the same result on any machine."""
     if not pa.types.is_string(values.type):
         return pd.util.hash_array(to_numpy(values.cast(pa.int64())))
     encoded = values.dictionary_encode(null_encoding="encode")
@@ -54,15 +55,37 @@ def hex_ids(hashed: NDArray[np.uint64], is_missing: Bools | None = None) -> pa.A
     return pa.array(digits, pa.binary(16), mask=is_missing).cast(pa.binary()).cast(pa.string())
 
 
-def is_among(values: np.ndarray, others: np.ndarray) -> Bools:
-    """Like `np.isin`, by hashing."""
-    return pd.Index(values).isin(others)
+def content_hash(rows: pa.Table) -> int:
+    """Hash a table of text, whatever the order of its rows and however it is stored."""
+    total = 0
+    for batch in rows.to_batches(1 << 18):
+        texts = (pc.binary_join(one, " ") if pa.types.is_list(one.type) else one for one in batch.columns)
+        total += int(row_hashes(pa.record_batch(list(texts), batch.schema.names)).sum())
+    return total % 2**64
 
 
 def is_drawn(hashed: NDArray[np.uint64], rate: float, seed: int = 0) -> Bools:
-    """A seeded sample, in which each row's fate depends on that row alone."""
+    """Draw a seeded sample, in which each row's own hash decides whether it is taken."""
     return pd.util.hash_array(hashed + np.uint64(seed)) >> np.uint64(11) < rate * 2**53
 
 
 def batch_of(rows: Sequence[tuple], schema: pa.Schema) -> pa.RecordBatch:
     return pa.RecordBatch.from_struct_array(pa.array(rows, pa.struct(schema)))
+
+
+def conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    """Give a batch this schema. Columns that it lacks are null."""
+    names = set(batch.schema.names)
+    columns = [
+        batch[one.name].cast(one.type) if one.name in names else pa.nulls(len(batch), one.type) for one in schema
+    ]
+    return pa.record_batch(columns, schema=schema)
+
+
+def slices_of(batch: pa.RecordBatch, size: int) -> Iterator[pa.RecordBatch]:
+    return (batch.slice(start, size) for start in range(0, len(batch), size))
+
+
+def run_starts(values: pa.Array) -> Ints:
+    """Return the position at which each run of equal values starts."""
+    return np.append(0, np.flatnonzero(to_numpy(pc.not_equal(values[1:], values[:-1]))) + 1)

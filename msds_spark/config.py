@@ -19,18 +19,13 @@ from pydantic import (
 )
 
 from msds_spark.errors import UserError
-from msds_spark.sources.files import open_text
 
 Strings = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Word = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
 
+INPUT_KINDS = ("medline", "notes", "mesh", "umls", "semnet", "semmeddb", "pairs")
 Entities = Literal["masked", "tags", "markers"]
-
-
-def recipe_name(recipe: str) -> str:
-    """A recipe's file gives its name."""
-    return Path(recipe).stem if recipe.lower().endswith((".yaml", ".yml")) else recipe
 
 
 def require_known(kind: str, name: str, known: Collection[str]) -> None:
@@ -58,7 +53,7 @@ AnySection = TypeVar("AnySection", bound=Section)
 
 
 class SparkConfig(Section):
-    master: str = Field(default="local[*]", description="Where Spark runs.")
+    master: str = Field(default="local[*]", description="Where Spark runs; `sc://HOST` is a Spark Connect server.")
     partitions: PositiveInt | None = Field(
         default=None, description="Tasks per stage; by default, from the input's size."
     )
@@ -83,11 +78,11 @@ class MetaMapConfig(Section):
     options: Strings = Field(default=[], description='Any others, such as `["--prune", "30"]`.')
     tagger_host: Word = Field(default="localhost", description="Where the tagger server runs, seen from each node.")
     wsd_host: Word = Field(default="localhost", description="Where the WSD server runs, seen from each node.")
-    batch_size: PositiveInt = Field(default=100, description="Documents for each process, and each commit.")
+    batch_size: PositiveInt = Field(default=100, description="Documents for each MetaMap process.")
     timeout: PositiveFloat = Field(default=300, description="Seconds of silence after which it has hung.")
 
     def data_options(self) -> list[str]:
-        """The options that decide what it finds."""
+        """List the options that decide what MetaMap finds."""
         valued = {"-Z": self.release, "-V": self.data_version, "-R": ",".join(self.sources)}
         return [*(word for flag, value in valued.items() if value for word in (flag, value)), *self.options]
 
@@ -96,14 +91,16 @@ class AlignConfig(Section):
     match: Literal["surface", "concept"] = Field(default="surface", description="How entities are found in text.")
     text: Literal["all", "medline", "notes"] = Field(default="all", description="What to align to.")
     cap: PositiveInt = Field(default=100, description="The most sentences for one triplet.")
-    seed: int = Field(default=0, description="Decides which sentences those are.")
+    seed: int = Field(default=0, description="Decides which sentences are kept under the cap.")
 
 
 class TrainConfig(Section):
     model: Literal["logistic", "bilstm", "encoder"] = Field(default="logistic", description="What to train.")
     input: str | None = Field(default=None, description="An exported Parquet file, in place of the lake's examples.")
     labeled: Word | None = Field(default=None, description="A labelled set whose training split to use.")
-    labels: Literal["human", "graded", "distant"] = Field(default="human", description="Which of that set's labels.")
+    labels: Literal["human", "graded", "distant"] = Field(
+        default="human", description="Which of the labelled set's labels to use."
+    )
     noise_correction: bool = Field(default=False, description="Estimate the labels' noise, and correct the loss.")
     vectors: str | None = Field(default=None, description="A word2vec file to start the BiLSTM's word vectors from.")
     encoder: str = Field(
@@ -129,8 +126,10 @@ class TrainConfig(Section):
         default=None, description="The most passes over the data; by default, the model's own."
     )
     patience: PositiveInt = Field(default=3, description="Stop after this many without a better development score.")
-    batch_size: PositiveInt | None = Field(default=None, description="Over all workers; by default, the model's own.")
-    learning_rate: PositiveFloat | None = Field(default=None, description="By default, the model's own.")
+    batch_size: PositiveInt | None = Field(
+        default=None, description="Examples in a step, over all workers; by default, the model's own."
+    )
+    learning_rate: PositiveFloat | None = Field(default=None, description="The peak rate; by default, the model's own.")
     seed: NonNegativeInt = Field(default=0, description="Decides the split, the order and the first weights.")
     device: Literal["auto", "cpu", "cuda"] = Field(default="auto", description="`auto` takes a GPU if there is one.")
     precision: Literal["auto", "fp32", "bf16"] = Field(
@@ -160,20 +159,24 @@ class PoolConfig(Section):
 
 
 class ExperimentConfig(Section):
-    labeled: str = Field(default="crowdtruth", pattern=r"^\w[\w.,-]*$", description="The labelled set to score on.")
+    labeled: str = Field(
+        default="crowdtruth",
+        pattern=r"^\w[\w.,-]*$",
+        description="The labelled set to score on; `ablation` and `curve` take several.",
+    )
     seeds: PositiveInt = Field(default=3, description="Runs for each row, where there is no pool.")
     pool: PositiveInt = Field(default=20, description="Models for each row. An ensemble is half of them.")
     models: list[Literal["logistic", "bilstm", "bilstm-nll"]] = Field(
-        default=[], description="By default, the paper's."
+        default=[], description="Any of `logistic`, `bilstm` and `bilstm-nll`; by default, the paper's."
     )
 
 
 class FetchConfig(Section):
-    part: Literal["all", "baseline", "updates"] = Field(default="all", description="Of PubMed.")
+    part: Literal["all", "baseline", "updates"] = Field(default="all", description="Which of PubMed's files to get.")
     files: str | None = Field(
         default=None, pattern=r"^\d+(-\d+)?$", description="Only PubMed's files with these numbers, as `1-10`."
     )
-    year: PositiveInt | None = Field(default=None, description="Of MeSH; by default, the current one.")
+    year: PositiveInt | None = Field(default=None, description="The year of MeSH; by default, the current one.")
     supplementary: bool = Field(default=False, description="Get MeSH's supplementary concepts too.")
     mirror: str | None = Field(default=None, description="A server with NLM's paths, in place of NLM's.")
     pause: PositiveFloat = Field(
@@ -204,9 +207,17 @@ class Config(Section):
     skip_damaged: bool = Field(default=False, description="Keep the start of a damaged PubMed file, and go on.")
 
     annotator: Literal["builtin", "metamap", "metamaplite"] | None = Field(
-        default=None, description="By default, the one that the lake has used."
+        default=None, description="What finds the concepts; by default, the one that the lake has used."
     )
-    scope: Literal["recipe", "all"] = Field(default="recipe", description="Which articles to annotate.")
+    reannotate: bool = Field(
+        default=False, description="Replace a slow annotator's work, where it had other settings or another version."
+    )
+    wave_minutes: PositiveFloat = Field(
+        default=30, description="Minutes between a slow annotator's commits. A kill loses at most that much work."
+    )
+    scope: Literal["recipe", "all"] | None = Field(
+        default=None, description="Which articles to annotate; by default, the recipe's, and all for `predict`."
+    )
     recipe: str | None = Field(default=None, description="`default`, `paper`, `tds`, or a YAML file of rules.")
     relation: str = Field(default="treats", pattern=r"^\w[\w:.-]*$", description="What to label or learn.")
     clinical: bool = Field(default=False, description="Use clinical examples; load a labelled set as clinical.")
@@ -225,7 +236,7 @@ class Config(Section):
 
 
 def load_config(files: Iterable[str | Path] = (), overrides: Mapping[str, Any] | None = None) -> Config:
-    """Later files override earlier ones. `overrides` has dotted keys, such as `spark.master`."""
+    """Read the settings. Later files override earlier ones. `overrides` has dotted keys, such as `spark.master`."""
     settings: dict[str, Any] = {}
     for file in files:
         layer = read_yaml(Path(file))
@@ -239,12 +250,16 @@ def load_config(files: Iterable[str | Path] = (), overrides: Mapping[str, Any] |
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
-    with open_text(path) as text:
-        try:
+    try:
+        with path.open(encoding="utf-8-sig") as text:
             # BaseLoader leaves all values as text for pydantic, where YAML would read the ratio 1:2 as 62.
             layer = yaml.load(text, yaml.BaseLoader) or {}
-        except (yaml.YAMLError, RecursionError) as error:
-            raise UserError(f"{path}: malformed YAML: {' '.join(str(error).split())}") from None
+    except OSError as error:
+        raise UserError(f"{path}: cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise UserError(f"{path}: malformed YAML: {' '.join(str(error).split())}") from None
     if not isinstance(layer, dict):
         raise UserError(f"{path}: this is not a config file: it should hold 'key: value' lines")
     return _without_blanks(layer)

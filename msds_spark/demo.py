@@ -1,21 +1,21 @@
 """`msds demo`: the bundled sample, from files to tables, a model and a report."""
 
+import io
 import random
 import shlex
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from importlib import import_module
+from contextlib import redirect_stderr
 from pathlib import Path
 
-from msds_spark.cli import can_train
 from msds_spark.config import Config, ExportConfig
 from msds_spark.errors import UserError
-from msds_spark.lake.folder import STAMP_FILE, Folder
-from msds_spark.lake.reader import LakeReader
-from msds_spark.lake.tables import ARTICLES, CONCEPTS
+from msds_spark.extras import can_train
+from msds_spark.lake.arrow_lake import ArrowLake, open_lake
+from msds_spark.lake.examples import open_examples, sample
 from msds_spark.report.page import write_report
-from msds_spark.stages.export import sample
+from msds_spark.tables import ARTICLES, CONCEPTS
 
 SAMPLE = Path(__file__).with_name("sample")
 FILES = {"medline": "citations.nbib", "mesh": "mesh.bin", "semnet": "semnet", "pairs": "pairs.csv"}
@@ -53,19 +53,19 @@ def demo(config: Config, run: Callable[[Config], None]) -> None:
         inputs = {kind: [str(SAMPLE / name)] for kind, name in FILES.items()}
         run(config.changed(**inputs | {"medline": [*inputs["medline"], str(more)]}))
 
-    lake = LakeReader(config.lake)
+    lake = open_lake(config.lake)
     print("\nSome of the examples, where 1 means that the [subject] treats the {object}. The articles are invented.")
-    for row in sample(lake.examples("default", "treats"), ExportConfig(size=6, ratio="1:1")).to_pylist():
+    for row in sample(open_examples(lake, "default", "treats"), ExportConfig(size=6, ratio="1:1")).to_pylist():
         text = row["sentence"]
         for role, marks in sorted({"subject": "[]", "object": "{}"}.items(), key=lambda item: -row[f"{item[0]}_start"]):
             start, end = row[f"{role}_start"], row[f"{role}_end"]
             text = f"{text[:start]}{marks[0]}{text[start:end]}{marks[1]}{text[end:]}"
         print(f"  {row['label']}  {text}")
 
-    outputs = Path(config.lake if lake.folder.is_local else "")
+    outputs = Path(config.lake if lake.location.is_local else "")
     if can_train():
         shutil.rmtree(model := outputs / "demo-model", ignore_errors=True)
-        import_module("msds_training.commands").train_quietly(config.changed(recipe="default"), model)
+        _train_quietly(config.changed(recipe="default"), model)
         print(f'\nTry its model:  msds predict {shlex.quote(str(model))} --text "We gave metformin for obesity."')
     else:
         print("\nWith the training extra, it also trains a model: pip install '.[train]'")
@@ -73,17 +73,24 @@ def demo(config: Config, run: Callable[[Config], None]) -> None:
     print(f"Open its report: {outputs / 'report.html'}")
 
 
+def _train_quietly(config: Config, out: Path) -> None:
+    from msds_training.backends import Backend
+    from msds_training.train import train
+
+    with redirect_stderr(io.StringIO()):
+        train(config, out, Backend())
+
+
 def _refuse_a_real_lake(location: str) -> None:
     """Invented articles must never get among real ones."""
-    if Folder.at(location).holds(STAMP_FILE):
-        lake = LakeReader(location)
+    if (lake := ArrowLake(location)).is_stamped():
         held = (lake.dataset(table).to_table(["file"])["file"].unique().to_pylist() for table in (ARTICLES, CONCEPTS))
         if set().union(*held) - {*FILES.values(), MORE_CITATIONS}:
             raise UserError(f"{location}: this lake is not the demo's; name a new folder with --lake")
 
 
 def _composed_citations() -> Iterator[str]:
-    """Enough invented trials to train on."""
+    """Compose enough invented trials to train on."""
     rng = random.Random(0)
     for pmid in range(990001000, 990001200):
         drug, disease, harm = rng.choice(TRIALS)

@@ -19,7 +19,7 @@ from rich.progress import DownloadColumn, Progress, TransferSpeedColumn
 
 from msds_spark.config import FetchConfig
 from msds_spark.errors import UserError
-from msds_spark.lake.lease import lease
+from msds_spark.lake.lease import lock
 
 HOSTS = {
     "pubmed": "https://ftp.ncbi.nlm.nih.gov",
@@ -34,7 +34,7 @@ TRIES = 5
 
 def fetch(kind: str, folder: Path, config: FetchConfig) -> int:
     """It returns how many files were downloaded. Those that are already here are not."""
-    with lease(str(folder)):
+    with lock(folder):
         site = _Site((config.mirror or HOSTS[kind]).rstrip("/"), config.pause)
         try:
             return sum({"pubmed": _pubmed, "mesh": _mesh, "semnet": _semnet}[kind](site, folder, config))

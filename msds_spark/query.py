@@ -7,9 +7,9 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from msds_spark.cli import QUERIES
 from msds_spark.errors import UserError
-from msds_spark.lake.reader import LakeReader
+from msds_spark.lake.arrow_lake import ArrowLake
+from msds_spark.queries import QUERIES
 
 SPARK_SLICE = "CREATE MACRO slice(items, start, size) AS items[start : start + size - 1]"
 
@@ -25,8 +25,8 @@ class Query:
         self.tables = [table for table in re.findall(r"\{(\w+)\}", self.sql) if table != "asked"]
         self.name = (name or "").strip()
 
-    def first_rows(self, lake: LakeReader, limit: int) -> list[dict[str, Any]]:
-        """In this process."""
+    def first_rows(self, lake: ArrowLake, limit: int) -> list[dict[str, Any]]:
+        """Answer it with DuckDB, in this process."""
         tables = {table: lake.dataset(lake.stored_table(table)) for table in self.tables}
         tables["asked"] = pa.table({"asked_name": [self.name]})
         with tempfile.TemporaryDirectory() as scratch, duckdb.connect(config={"temp_directory": scratch}) as database:

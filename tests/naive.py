@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from msds_spark.lake.tables import ARTICLES, CONCEPTS, KNOWN_PAIRS, SEMNET, SENTENCES, TERMS
+from msds_spark.tables import ARTICLES, CONCEPTS, KNOWN_PAIRS, SEMNET, SENTENCES, TERMS
 
 USE = {"therapeutic use", "administration & dosage"}
 THERAPY = {

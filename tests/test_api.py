@@ -7,7 +7,7 @@ from msds_spark.cli import QUERIES
 from msds_spark.demo import SAMPLE
 from msds_spark.errors import UserError
 from msds_spark.lake.reader import LakeReader
-from msds_spark.lake.tables import ARTICLES, EXAMPLES
+from msds_spark.tables import ARTICLES, EXAMPLES
 from msds_spark.query import Query
 
 

@@ -21,7 +21,7 @@ from pyarrow import fs
 from msds_spark.errors import UserError
 from msds_spark.lake import lease
 from msds_spark.lake.reader import LakeReader
-from msds_spark.lake.tables import ARTICLES, CONCEPTS, EXAMPLES, SENTENCES
+from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, SENTENCES
 from msds_spark.query import Query
 from msds_spark.spark.runtime import spark_submit
 

@@ -5,7 +5,7 @@ from invented import THERAPY, article, article_set, as_lines, invented_pairs, in
 from processes import ROOT, cli
 
 from msds_spark.errors import UserError
-from msds_spark.lake.tables import ARTICLES, EXAMPLES, SENTENCES
+from msds_spark.tables import ARTICLES, EXAMPLES, SENTENCES
 from msds_spark.supervise.pairs import MOST_MENTIONS
 from msds_spark.supervise.recipe import load_recipe
 

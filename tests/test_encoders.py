@@ -18,7 +18,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from transformers import AutoConfig, AutoModel
 
 from msds_spark.config import TrainConfig
-from msds_spark.lake.tables import EXAMPLES
+from msds_spark.tables import EXAMPLES
 from msds_training.backends import Backend
 from msds_training.classification import Trainer
 from msds_training.encoding import SPANS, Rows
@@ -30,7 +30,7 @@ from msds_training.pretraining import losses
 from msds_training.pretraining.corruption import NOT_PREDICTED, Corruption
 from msds_training.pretraining.model import LanguageModel
 from msds_training.subwords import ID_BITS, ROLE_BITS
-from msds_training.use import Predictor
+from msds_training.predictor import Predictor
 
 
 def encoding(encoder, blanking=0.0, **settings):

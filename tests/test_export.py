@@ -8,7 +8,7 @@ from datasets import Dataset
 from invented import THERAPY, article, article_set, write
 
 from msds_spark.cli import main
-from msds_spark.lake.tables import EXAMPLES
+from msds_spark.tables import EXAMPLES
 
 
 @pytest.fixture

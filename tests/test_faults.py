@@ -13,7 +13,7 @@ from invented import article_set, deletion, invented_trials, write
 from processes import BIN, needs_namespaces
 
 from msds_spark.errors import UserError
-from msds_spark.lake.tables import LEDGER, RUNS, TABLES
+from msds_spark.tables import LEDGER, RUNS, TABLES
 
 COMPARED = [table for table in TABLES if table not in (RUNS, LEDGER)]
 

@@ -21,7 +21,7 @@ from processes import ROOT
 
 from msds_spark.config import load_config
 from msds_spark.errors import UserError
-from msds_spark.lake.tables import ARTICLES
+from msds_spark.tables import ARTICLES
 from msds_spark.sources import files
 from msds_spark.sources.labeled import READERS
 from msds_spark.sources.mesh import read_mesh

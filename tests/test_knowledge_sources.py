@@ -7,7 +7,7 @@ from invented import write
 
 from msds_spark.demo import SAMPLE
 from msds_spark.errors import UserError
-from msds_spark.lake.tables import CONCEPTS, TERMS
+from msds_spark.tables import CONCEPTS, TERMS
 from msds_spark.sources.files import find_files
 from msds_spark.sources.mesh import MeshRecord, read_mesh
 from msds_spark.sources.pairs import read_pairs

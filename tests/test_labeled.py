@@ -7,7 +7,7 @@ from conftest import SAMPLE_KNOWLEDGE
 from invented import article, article_set, write
 
 from msds_spark.errors import UserError
-from msds_spark.lake.tables import EXAMPLES, LABELED, Reject
+from msds_spark.tables import EXAMPLES, LABELED, Reject
 from msds_spark.sources.labeled import READERS
 from msds_spark.stages.align import align
 from msds_spark.stages.load_labeled import load_labeled

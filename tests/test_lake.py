@@ -6,7 +6,7 @@ from invented import write
 
 from msds_spark.errors import UserError
 from msds_spark.lake.lease import lease
-from msds_spark.lake.tables import RUNS, TABLES
+from msds_spark.tables import RUNS, TABLES
 
 
 def test_spark_and_deltalake_read_each_table_alike(trained):

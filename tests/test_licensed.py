@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from invented import THERAPY, article, article_set, predication, write, write_umls
 
 from msds_spark.errors import UserError
-from msds_spark.lake.tables import CONCEPTS, EXAMPLES, PREDICATIONS, REJECTS, SENTENCES, TERMS
+from msds_spark.tables import CONCEPTS, EXAMPLES, PREDICATIONS, REJECTS, SENTENCES, TERMS
 from msds_spark.sources.semmeddb import read_predications
 from msds_spark.sources.umls import find_rrf, read_rrf
 

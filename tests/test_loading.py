@@ -5,7 +5,7 @@ import pytest
 from invented import THERAPY, article, article_set, deletion, write
 
 from msds_spark.errors import UserError
-from msds_spark.lake.tables import ARTICLES, REJECTS, RUNS, TABLES, TOMBSTONES
+from msds_spark.tables import ARTICLES, REJECTS, RUNS, TABLES, TOMBSTONES
 
 FILES = {
     "pubmed24n0001.xml": [article(pmid, "base") for pmid in range(1, 8)] + [article(8, "v2", version=2)],

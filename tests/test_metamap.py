@@ -18,7 +18,7 @@ from msds_spark.annotate.metamap import MetaMap, to_ascii
 from msds_spark.annotate.mmi import hits_in, record_of
 from msds_spark.config import MetaMapConfig
 from msds_spark.errors import UserError
-from msds_spark.lake.tables import EXAMPLES, REJECTS, SENTENCES
+from msds_spark.tables import EXAMPLES, REJECTS, SENTENCES
 from msds_spark.stages.pipeline import catch_up_and_extract
 
 

@@ -15,7 +15,7 @@ from invented import write, write_metamap, write_umls
 
 from msds_spark.annotate.note_sentences import split_note
 from msds_spark.errors import UserError, withholding_text
-from msds_spark.lake.tables import EXAMPLES, NOTES, REJECTS, RUNS, SENTENCES
+from msds_spark.tables import EXAMPLES, NOTES, REJECTS, RUNS, SENTENCES
 from msds_spark.sources.notes import read_notes
 
 NOTE = """Admission Date:  [**2101-1-2**]

@@ -8,7 +8,7 @@ from invented import THERAPY, article, article_set, deletion, write
 
 from msds_spark.demo import SAMPLE
 from msds_spark.errors import UserError
-from msds_spark.lake.tables import ARTICLES, CONCEPTS, EXAMPLES, SENTENCES, TERMS
+from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, SENTENCES, TERMS
 
 
 def spans(row):

@@ -6,7 +6,7 @@ from invented import THERAPY, article, article_set, as_lines, invented_pairs, wr
 from playwright.sync_api import sync_playwright
 from processes import IN_CI, cli
 
-from msds_spark.lake.tables import EXAMPLES
+from msds_spark.tables import EXAMPLES
 from msds_spark.report import slices
 
 CHROMIUM = shutil.which("chromium")

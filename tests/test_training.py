@@ -20,7 +20,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from msds_spark.errors import UserError
 from msds_training.backends import check_horovod
-from msds_training.use import Predictor
+from msds_training.predictor import Predictor
 
 
 @pytest.mark.parametrize("model", ["logistic", "bilstm"])

@@ -23,7 +23,7 @@ from invented import (
 from processes import cli
 from safetensors.torch import save_file
 
-from msds_spark.lake.tables import (
+from msds_spark.tables import (
     ARTICLES,
     EXAMPLES,
     FACTS,
@@ -43,7 +43,7 @@ from msds_spark.stages.load_labeled import load_labeled
 from msds_training import corpus
 from msds_training.corpus import predict_lake
 from msds_training.text import Extractor
-from msds_training.use import Predictor
+from msds_training.predictor import Predictor
 
 DERIVED = (ARTICLES, SENTENCES, EXAMPLES, PREDICTIONS, FACTS)
 

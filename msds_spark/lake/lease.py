@@ -1,119 +1,100 @@
-"""One writer at a time."""
+"""Keeping a second writer out of a folder or a lake."""
 
 import secrets
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pyarrow as pa
-from deltalake import CommitProperties, DeltaTable, Transaction
-from deltalake.exceptions import CommitFailedError, DeltaError
 from filelock import FileLock, Timeout
 
 from msds_spark.errors import UserError
-from msds_spark.lake.folder import Folder
-from msds_spark.storage import delta_options
+from msds_spark.lake.base import Lake
+from msds_spark.tables import Table
 
-NAME = "_lease"
-SECONDS_BETWEEN_BEATS, BEATS_UNTIL_DEAD = 5.0, 6
-FREE = 0
-
-
-@contextmanager
-def lease(location: str) -> Iterator[Callable[[], None]]:
-    """Hold a folder. What it gives fails if the folder is no longer held, and is to be called before each commit."""
-    folder = Folder.at(location)
-    with _lock(folder.root) if folder.is_local else _RemoteLease(folder).held() as confirm:
-        yield confirm
-
-
-def _taken(root: str) -> UserError:
-    return UserError(f"{root}: another run is writing here; wait for it to finish")
+LEASE = Table("_lease", "Its properties name the run that is writing to the lake.", {"nothing": (pa.int8(), "Unused")})
+SECONDS_BETWEEN_HEARTBEATS, MISSED_HEARTBEATS = 5.0, 6
+HOLDER, FREE = "msds.holder", "none"
+# A checkpoint needs Spark tasks, and the holder's own work may have taken every core.
+LOG_SETTINGS = {"delta.logRetentionDuration": "interval 1 hours", "delta.checkpointInterval": "1000"}
 
 
 @contextmanager
-def _lock(root: str) -> Iterator[Callable[[], None]]:
-    """The system releases it if the run is killed."""
-    lock = FileLock(Path(root, NAME), blocking=False)
+def lock(folder: str | Path) -> Iterator[None]:
+    """Hold a local folder. The system releases the lock if the run is killed."""
+    held = FileLock(Path(folder, LEASE.name), blocking=False)
     try:
-        Path(root).mkdir(parents=True, exist_ok=True)
-        lock.acquire()
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        held.acquire()
     except Timeout:
-        raise _taken(root) from None
+        raise _taken(folder) from None
     except OSError as error:
-        raise UserError(f"{root}: this cannot be written: {error.strerror}") from None
+        raise UserError(f"{folder}: this cannot be written: {error.strerror}") from None
     try:
-        yield lambda: None
+        yield
     finally:
-        lock.release()
+        held.release()
 
 
-class _RemoteLease:
-    """An empty Delta table, since its commits are atomic on any store. The holder commits every few seconds."""
+class RemoteLease:
+    """The holder commits its name to an empty Delta table every few seconds, which works on any storage."""
 
-    def __init__(self, folder: Folder) -> None:
-        self._root, self._uri = folder.root, (folder / NAME).root
-        self._number, self._turn = secrets.randbits(62) + 1, threading.Lock()
+    def __init__(self, lake: Lake) -> None:
+        self._lake, self._name = lake, secrets.token_hex(8)
+        # A local lake's lock file has the other name.
+        self._table = Table("_remote_lease", LEASE.about, LEASE.columns) if lake.location.is_local else LEASE
 
     @contextmanager
-    def held(self) -> Iterator[Callable[[], None]]:
-        with self._naming_failures():
-            self._take()
+    def held(self) -> Iterator[None]:
+        self.take()
         finished = threading.Event()
 
-        def beat() -> None:
-            while not finished.wait(SECONDS_BETWEEN_BEATS):
-                with suppress(UserError):  # the next commit to the lake reports it
-                    self._renew()
+        def keep_alive() -> None:
+            while not finished.wait(SECONDS_BETWEEN_HEARTBEATS):
+                with suppress(Exception):  # the next commit to the lake reports it
+                    self._renew(self._name)
 
-        threading.Thread(target=beat, daemon=True).start()
-        try:
-            yield self._renew
-        finally:
-            finished.set()
-            with suppress(UserError):
-                self._renew(FREE)
-
-    def _take(self) -> None:
-        table = DeltaTable.create(
-            self._uri,
-            pa.schema({"nothing": pa.int8()}),
-            "ignore",
-            configuration={"delta.logRetentionDuration": "interval 1 hours"},
-            storage_options=delta_options(),
-        )
-        if table.transaction_version(NAME):
-            print(f"{self._root} is held; waiting to see whether that run is alive", file=sys.stderr)
-            for _ in range(BEATS_UNTIL_DEAD):
-                time.sleep(SECONDS_BETWEEN_BEATS)
-                if (latest := self._open()).transaction_version(NAME) == FREE:
-                    table = latest
-                    break
-                if latest.version() != table.version():
-                    raise _taken(self._root)
-        self._commit(table, self._number)
-
-    def _renew(self, number: int | None = None) -> None:
-        with self._turn, self._naming_failures():
-            if (table := self._open()).transaction_version(NAME) != self._number:
-                raise _taken(self._root)
-            self._commit(table, self._number if number is None else number)
-
-    @contextmanager
-    def _naming_failures(self) -> Iterator[None]:
+        heartbeat = threading.Thread(target=keep_alive, daemon=True)
+        heartbeat.start()
+        self._lake.confirm_lease = self.confirm  # type: ignore[method-assign]
         try:
             yield
-        except CommitFailedError:
-            raise _taken(self._root) from None
-        except (DeltaError, OSError) as error:
-            raise UserError(f"{self._root}: this cannot be written: {' '.join(str(error).split())}") from None
+        finally:
+            finished.set()
+            heartbeat.join()
+            del self._lake.confirm_lease
+            with suppress(Exception):  # the lease then lapses by itself
+                self._renew(FREE)
 
-    def _open(self) -> DeltaTable:
-        return DeltaTable(self._uri, storage_options=delta_options())
+    def take(self) -> None:
+        if (seen := self._holder()) != FREE:
+            print(f"{self._lake.root} is held; waiting to see whether that run is alive", file=sys.stderr)
+            for _ in range(MISSED_HEARTBEATS):
+                time.sleep(SECONDS_BETWEEN_HEARTBEATS)
+                if (holder := self._holder()) == FREE:
+                    break
+                if holder != seen:
+                    raise _taken(self._lake.root)
+        self._write(self._name)
 
-    def _commit(self, table: DeltaTable, number: int) -> None:
-        properties = CommitProperties(max_commit_retries=0, app_transactions=[Transaction(NAME, number)])
-        table.create_write_transaction([], "append", table.schema(), commit_properties=properties)
+    def confirm(self) -> None:
+        if self._holder().partition(" ")[0] != self._name:
+            raise _taken(self._lake.root)
+
+    def _renew(self, name: str) -> None:
+        self.confirm()
+        self._write(name)
+
+    def _holder(self) -> str:
+        return self._lake.read_properties(self._table).get(HOLDER, FREE)
+
+    def _write(self, name: str) -> None:
+        holder = name if name == FREE else f"{name} {time.time()}"
+        self._lake.write_properties(self._table, LOG_SETTINGS | {HOLDER: holder})
+
+
+def _taken(root: str | Path) -> UserError:
+    return UserError(f"{root}: another run is writing here; wait for it to finish")

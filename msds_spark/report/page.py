@@ -6,19 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from msds_spark.errors import UserError
-from msds_spark.lake.reader import LakeReader
-from msds_spark.lake.tables import TABLES
+from msds_spark.lake.arrow_lake import ArrowLake, open_lake
 from msds_spark.report.slices import slices
 from msds_spark.sources.files import replacing
+from msds_spark.tables import TABLES
 
 TEMPLATE = Path(__file__).with_name("page.html")
 
 
 def write_report(location: str, out: Path, models: Sequence[str] = (), with_clinical_text: bool = False) -> None:
-    lake = LakeReader(location)
+    lake = open_lake(location)
+    if with_clinical_text:
+        lake.require_clinical_access()
     data = {
         "lake": lake.root.rpartition("/")[2],
-        "tables": [[table.name, lake.dataset(table).count_rows()] for table in TABLES if lake.has(table)],
+        "tables": [[table.name, lake.count(table)] for table in TABLES if lake.has(table)],
         "curves": list(_curves([Path(model) for model in models] or _models_nearby(lake))),
         "slices": list(slices(lake, with_clinical_text)),
     }
@@ -28,9 +30,9 @@ def write_report(location: str, out: Path, models: Sequence[str] = (), with_clin
         partial.write_text(page, "utf-8")
 
 
-def _models_nearby(lake: LakeReader) -> list[Path]:
-    """Those that were trained on this lake, and are in it, beside it, or in the working folder."""
-    places = {Path.cwd(), *([Path(lake.root), Path(lake.root).parent] if lake.folder.is_local else [])}
+def _models_nearby(lake: ArrowLake) -> list[Path]:
+    """Find the models that were trained on this lake, and are in it, beside it, or in the working folder."""
+    places = {Path.cwd(), *([Path(lake.root), Path(lake.root).parent] if lake.location.is_local else [])}
     found = sorted(path for place in places for path in place.glob("*/model.json"))
     return [path.parent for path in found if json.dumps(lake.root) in path.read_text(errors="replace")]
 

@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
 from msds_spark.arrays import to_numpy
-from msds_spark.lake.corpora import CORPORA, Corpus
-from msds_spark.lake.reader import LakeReader, stream
-from msds_spark.lake.tables import ARTICLES, CONCEPTS, RUNS
-from msds_spark.supervise.indexing import pmid_numbers
+from msds_spark.corpora import CORPORA, Corpus
+from msds_spark.lake.arrow_lake import ArrowLake, stream
+from msds_spark.lake.examples import example_slices
 from msds_spark.supervise.knowledge import ROLES
+from msds_spark.tables import ARTICLES, CONCEPTS, RUNS
 
 SAMPLED_EXAMPLES, LONGEST_SENTENCE, TOP_PAIRS = 2000, 1000, 25
 ROWS_AT_ONCE = 1 << 20
@@ -22,8 +22,8 @@ YEARS = 10_000
 PAIR = ["subject_id", "object_id"]
 
 
-def slices(lake: LakeReader, with_clinical_text: bool) -> Iterator[dict[str, Any]]:
-    stored = [(corpus, *names) for corpus in CORPORA for names in lake.slices(corpus.examples)]
+def slices(lake: ArrowLake, with_clinical_text: bool) -> Iterator[dict[str, Any]]:
+    stored = [(corpus, *names) for corpus in CORPORA for names in example_slices(lake, corpus.examples)]
     years = _years(lake)
     runs = lake.read(RUNS, error=None).sort_by("started").select(["stage", "counts"]).to_pydict()
     funnels = dict(zip(runs["stage"], map(dict, runs["counts"]), strict=True))
@@ -42,10 +42,14 @@ def slices(lake: LakeReader, with_clinical_text: bool) -> Iterator[dict[str, Any
         }
 
 
-def _years(lake: LakeReader) -> np.ndarray:
-    """Each article's PMID and year in one number, sorted."""
+def _pmids(doc_ids: pa.Array) -> np.ndarray:
+    return to_numpy(doc_ids.cast(pa.int64()))
+
+
+def _years(lake: ArrowLake) -> np.ndarray:
+    """Pack each article's PMID and year into one number, and sort them."""
     batches = stream(lake.dataset(ARTICLES), ["doc_id", "year"], ROWS_AT_ONCE)
-    packed = [pmid_numbers(batch["doc_id"]) * YEARS + to_numpy(batch["year"].fill_null(0)) for batch in batches]
+    packed = [_pmids(batch["doc_id"]) * YEARS + to_numpy(batch["year"].fill_null(0)) for batch in batches]
     return np.sort(np.concatenate([*packed, [np.iinfo(np.int64).max]]))
 
 
@@ -55,7 +59,7 @@ def _counts(rows: ds.Dataset, years: np.ndarray | None) -> tuple[Counter, Counte
     for batch in map(pa.table, stream(rows, ["rule", "label", "doc_id", *PAIR], ROWS_AT_ONCE)):
         rules.update(_tally(batch, "rule"))
         if years is not None:
-            first = pmid_numbers(batch["doc_id"].combine_chunks()) * YEARS
+            first = _pmids(batch["doc_id"].combine_chunks()) * YEARS
             year = years[np.searchsorted(years, first)] - first
             by_year.update(
                 _tally(batch.append_column("year", pa.array(year)).filter((year > 0) & (year < YEARS)), "year")
@@ -69,7 +73,7 @@ def _tally(rows: pa.Table, column: str) -> dict:
     return {(row[column], row["label"]): row["count_all"] for row in counted}
 
 
-def _top_pairs(lake: LakeReader, pairs: pa.Table) -> list[list]:
+def _top_pairs(lake: ArrowLake, pairs: pa.Table) -> list[list]:
     top = pairs.sort_by([("count_all_sum", "descending"), *((name, "ascending") for name in PAIR)])[
         :TOP_PAIRS
     ].to_pylist()
@@ -81,7 +85,7 @@ def _top_pairs(lake: LakeReader, pairs: pa.Table) -> list[list]:
 
 
 def _sample(rows: ds.Dataset, corpus: Corpus, rules: Counter, size: int) -> list[list]:
-    """About as many from each rule. Ids are hashes, so the lowest are a fair sample."""
+    """Take about as many examples from each rule. Ids are hashes, so the lowest are a fair sample."""
     each, wanted = max(1, size // max(1, len(rules))), ds.scalar(False)
     for (rule, _), count in rules.items():
         highest = f"{min(2**64 * each // count, 2**64 - 1):016X}"

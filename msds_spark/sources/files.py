@@ -7,7 +7,6 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO, cast
 
@@ -18,6 +17,12 @@ from msds_spark.errors import UserError
 
 BLOCK_BYTES = 16 << 20
 LARGEST_RECORD = 64 << 20
+S3_OPTIONS = {
+    "key": "AWS_ACCESS_KEY_ID",
+    "secret": "AWS_SECRET_ACCESS_KEY",
+    "token": "AWS_SESSION_TOKEN",
+    "endpoint_url": "AWS_ENDPOINT_URL",
+}
 GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -53,17 +58,19 @@ def _local_matches(path: Path) -> list[Path]:
 
 
 def _remote_matches(uri: str) -> list[Path]:
-    from msds_spark.storage import RemotePath
+    from upath import UPath
 
-    found = [RemotePath(uri.rstrip("/"))]
-    if not found[0].exists():
-        folder = RemotePath(re.split(r"[*?[]", uri)[0].rpartition("/")[0])
-        depth = uri.count("/")
-        listed = folder.rglob("*") if glob.has_magic(uri) else ()
-        found = [
-            path for path in listed if fnmatchcase(path.uri, uri) and ("**" in uri or path.uri.count("/") == depth)
-        ]
-    return cast(list[Path], sorted(found))
+    # The driver's keys travel with each path to the executors, so they are in no setting and on no command line.
+    keys = {
+        option: os.environ[name] for option, name in S3_OPTIONS.items() if name in os.environ and uri.startswith("s3")
+    }
+    try:
+        if (path := UPath(uri.rstrip("/"), **keys)).exists() or not glob.has_magic(uri):
+            return [cast(Path, path)] * path.exists()
+        folder = re.split(r"[*?[]", uri)[0].rpartition("/")[0]
+        return cast(list[Path], sorted(UPath(folder, **keys).glob(uri[len(folder) + 1 :])))
+    except Exception as error:  # Each kind of storage has errors of its own.
+        raise UserError(f"{uri}: this cannot be opened: {error}") from None
 
 
 def _files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from msds_spark.lake.tables import HEADING
+from msds_spark.tables import HEADING
 
 # As lxml writes it: attributes in double quotes, and no entities but those for &, < and >.
 NAME = re.compile(r"<(Descriptor|Qualifier)Name\b([^>]*)>([^<]*)$")

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msds_spark.errors import UserError
-from msds_spark.lake.tables import Reject
 from msds_spark.sources.delimited import has_header, read_rows
 from msds_spark.sources.files import open_text, plain_name
+from msds_spark.tables import Reject
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".text")
 REQUIRED = {"doc_id": ("note_id", "row_id", "doc_id", "id"), "text": ("text",)}

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msds_spark.errors import UserError
-from msds_spark.lake.tables import Reject
 from msds_spark.sources.delimited import read_rows
 from msds_spark.sources.ids import ID_PATTERNS
+from msds_spark.tables import Reject
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 IDS = {role: (f"{role}_id", f"{role}_cui", role) for role in ("subject", "object")}

@@ -18,7 +18,7 @@ from msds_spark.sources.files import replacing
 from msds_spark.spark.runtime import cache_folder
 
 PACKAGES = ("msds_spark", "msds_training")
-# Spark gives its workers the first three, and only the driver runs queries.
+# Spark gives its workers the first two, and only the driver uses the others.
 NOT_SHIPPED = {"pyspark", "py4j", "delta-spark", "duckdb"}
 VERSION = f"python{sys.version_info.major}.{sys.version_info.minor}"
 LAUNCHER = f"""#!/bin/sh
@@ -33,7 +33,7 @@ exit 1
 
 
 def shipping_settings(extras: Collection[str], with_libraries: bool) -> dict[str, str]:
-    """Each archive is made once for its content, from what is installed here, so no internet is needed."""
+    """Return the settings that ship them. They are packed from what is installed here, with no internet."""
     code = {
         f"{name}/{path.relative_to(folder)}": path
         for name in PACKAGES

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from py4j.protocol import Py4JError
@@ -14,7 +14,7 @@ SECONDS_BETWEEN_LOG_LINES = 15
 
 
 @contextmanager
-def progress(name: str, own_count: Sequence[int]) -> Iterator[None]:
+def progress(name: str) -> Iterator[None]:
     console, finished, start = (
         Console(stderr=True, highlight=False, markup=False),
         threading.Event(),
@@ -32,7 +32,7 @@ def progress(name: str, own_count: Sequence[int]) -> Iterator[None]:
     def watch() -> None:
         with suppress(Py4JError):  # the stage itself reports a Spark that has died
             while not finished.wait(1 if console.is_terminal else SECONDS_BETWEEN_LOG_LINES):
-                done, total = own_count if own_count[1] else _tasks()
+                done, total = _tasks()
                 bar.update(task, completed=done, total=total or 1, refresh=True)
                 if total and not console.is_terminal:
                     console.print(f"{name}: {done} of {total} tasks after {time.monotonic() - start:.0f} s")
@@ -51,7 +51,7 @@ def progress(name: str, own_count: Sequence[int]) -> Iterator[None]:
 
 
 def _tasks() -> tuple[int, int]:
-    """Of the Spark stages now running, the tasks that are done and all of them."""
+    """Count the finished tasks of the running Spark stages, and all their tasks. Spark Connect does not tell."""
     context = SparkContext._active_spark_context
     if not context or not getattr(context, "_jsc", None):
         return 0, 0

@@ -1,4 +1,4 @@
-"""What Spark needs from outside Python: Java, and Delta Lake's JARs."""
+"""What Spark needs from outside Python: Java, a matching installation, and some JARs."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from msds_spark.errors import UserError
 from msds_spark.sources.files import find_files
 
 LEAST_JAVA = 17
-# Delta's POM lists these, and Spark already has them.
+# The libraries that we download list these, and Spark already has them.
 PROVIDED_BY_SPARK = "org.apache.hadoop:hadoop-client-runtime,org.apache.parquet:parquet-hadoop"
 
 
@@ -31,10 +31,26 @@ def check_java() -> None:
         raise UserError(f"{java} is too old for Spark, or does not run: {remedy}")
 
 
-def spark_submit() -> Path:
+def check_spark_home() -> None:
+    """Python's side of Spark and Java's must be of one minor version."""
+    if not (installed := _installed_version("spark-core")):
+        raise UserError(f"SPARK_HOME ({spark_home()}) holds no Spark; correct it, or unset it to use pyspark's own")
+    if (theirs := _minor(installed)) != _minor(version("pyspark")):
+        remedy = f"run `pip install 'pyspark=={theirs}.*' delta-spark`" if theirs >= "4" else "use Spark 4.0 or later"
+        raise UserError(
+            f"SPARK_HOME ({spark_home()}) has Spark {installed}, and this Python has pyspark {version('pyspark')}; "
+            f"{remedy}, or unset SPARK_HOME"
+        )
+
+
+def spark_home() -> Path:
     pyspark = find_spec("pyspark")
     assert pyspark and pyspark.origin
-    return Path(os.environ.get("SPARK_HOME") or Path(pyspark.origin).parent, "bin", "spark-submit")
+    return Path(os.environ.get("SPARK_HOME") or Path(pyspark.origin).parent)
+
+
+def spark_submit() -> Path:
+    return spark_home() / "bin" / "spark-submit"
 
 
 def cache_folder(name: str) -> Path:
@@ -44,39 +60,68 @@ def cache_folder(name: str) -> Path:
 
 
 def delta_jars(given: list[str]) -> list[Path]:
-    """The JARs that the user names, or else ones that Spark's own resolver downloads once."""
+    """Return the JARs that the user names, or none if Spark has its own, or else ones that are downloaded once."""
+    delta = version("delta-spark")
+    for_spark = "" if _minor(delta) == "4.0" else f"_{_minor(version('pyspark'))}"
+    coordinate = f"io.delta:delta-spark{for_spark}_2.13:{delta}"
     if given := given or list(filter(None, [os.environ.get("MSDS_DELTA_JARS")])):
         jars = find_files(given, (".jar",))
         if not any("delta-spark" in jar.name for jar in jars):
-            raise UserError(f"{given[0]}: there is no delta-spark JAR here; it needs those of {_coordinate()}")
+            raise UserError(f"{given[0]}: there is no delta-spark JAR here; it needs those of {coordinate}")
         return jars
-    cache = cache_folder(_coordinate().replace(":", "_"))
+    return [] if _installed_version("delta-spark") else _downloaded(coordinate, "io.delta_*", "io.unitycatalog_*")
+
+
+def s3_jars() -> list[Path]:
+    """Return Hadoop's connector for S3, unless Spark has its own."""
+    hadoop = _installed_version("hadoop-client-api")
+    if not hadoop or not re.fullmatch(r"[\d.]+", hadoop) or _installed_version("hadoop-aws"):  # a vendor's build
+        return []
+    return _downloaded(f"org.apache.hadoop:hadoop-aws:{hadoop}", "*hadoop-aws*", "software.amazon.*")
+
+
+def _installed_version(library: str) -> str | None:
+    """Read a library's version from the name of its JAR in Spark's own folder."""
+    names = (jar.name for jar in spark_home().glob(f"jars/*{library}*.jar"))
+    return next((found[1] for name in names if (found := re.search(rf"{library}(?:_[\d.]+)*-(\d.*)\.jar", name))), None)
+
+
+def _minor(full_version: str) -> str:
+    return ".".join(full_version.split(".")[:2])
+
+
+def _downloaded(coordinate: str, *patterns: str) -> list[Path]:
+    cache = cache_folder(coordinate.replace(":", "_"))
     with FileLock(cache / "lock"):
         if not (cache / "complete").exists():
-            _download(cache)
-    return sorted([*cache.glob("jars/io.delta_*.jar"), *cache.glob("jars/io.unitycatalog_*.jar")])
+            _download(coordinate, cache)
+    return sorted(jar for pattern in patterns for jar in cache.glob(f"jars/{pattern}.jar"))
 
 
-def _coordinate() -> str:
-    spark = ".".join(version("pyspark").split(".")[:2])
-    return f"io.delta:delta-spark_{spark}_2.13:{version('delta-spark')}"
-
-
-def _download(cache: Path) -> None:
-    print(f"Downloading {_coordinate()}, once", file=sys.stderr)
+def _download(coordinate: str, cache: Path) -> None:
+    """Spark's own resolver does it, so the site's mirror is used."""
+    print(f"Downloading {coordinate}, once", file=sys.stderr)
     job, log = cache / "nothing.py", cache / "download.log"
     job.touch()
-    packages = ["--packages", _coordinate(), "--exclude-packages", PROVIDED_BY_SPARK]
+    packages = ["--packages", coordinate, "--exclude-packages", PROVIDED_BY_SPARK]
     with log.open("w") as output:
         done = subprocess.run(
-            [spark_submit(), "--master", "local", *packages, "--conf", f"spark.jars.ivy={cache}", job],
+            [
+                spark_submit(),
+                "--master",
+                "local",
+                "--deploy-mode=client",
+                *packages,
+                f"--conf=spark.jars.ivy={cache}",
+                job,
+            ],
             env=os.environ | {"PYSPARK_PYTHON": sys.executable, "PYSPARK_DRIVER_PYTHON": sys.executable},
             stdout=output,
             stderr=output,
         )
     if done.returncode:
         raise UserError(
-            f"Delta Lake's JARs could not be downloaded (see {log}): "
-            f"put those of {_coordinate()} in a folder, and pass --delta-jars FOLDER"
+            f"{coordinate} could not be downloaded (see {log}); "
+            "put its JARs in a folder, with Delta Lake's, and pass --delta-jars FOLDER"
         )
     (cache / "complete").touch()

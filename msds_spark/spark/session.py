@@ -1,40 +1,58 @@
 """Starting Spark."""
 
 import os
+import shlex
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from unittest.mock import patch
 
 from py4j.protocol import Py4JJavaError
-from pyspark import SparkConf, SparkContext
+from pyspark import SparkContext
 from pyspark.errors import PySparkRuntimeError
 from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
+from pyspark.sql.utils import is_remote
 
 from msds_spark.config import SparkConfig
 from msds_spark.errors import UserError
-from msds_spark.spark.runtime import check_java
-from msds_spark.spark.settings import SETTINGS, spark_settings
+from msds_spark.spark.runtime import check_java, check_spark_home
+from msds_spark.spark.settings import properties_file, site_settings, spark_settings
 
 
-def start_spark(config: SparkConfig, with_delta: bool = True, extras: Sequence[str] = ()) -> SparkSession:
-    """The stages read and commit through Arrow and deltalake, so only queries need Delta Lake's JARs."""
-    builder = SparkSession.builder.appName("msds")
-    if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started Java, and chosen the master
-        given = {key: value for key, value in config.conf.items() if key != "spark.archives"}  # ours are beside those
-        return builder.config(map=dict(SETTINGS | given)).getOrCreate()
-    if SparkContext._active_spark_context:  # a session is active only in the thread that made it
-        return builder.getOrCreate()
-    check_java()
-    settings = spark_settings(config, with_delta, extras)
+def start_spark(config: SparkConfig, lake: str = "", extras: Sequence[str] = ()) -> SparkSession:
+    """Start a session with Delta Lake, and with a connector for S3 if the lake is there."""
+    if config.master.startswith("sc://"):
+        return SparkSession.builder.remote(config.master).config(map=dict(config.conf)).getOrCreate()
+    if is_submitted():
+        return SparkSession.builder.getOrCreate()
+    if not SparkContext._active_spark_context:  # a session is active only in the thread that made it
+        check_java()
+        check_spark_home()
+        _start_java(spark_settings(config, site_settings(), lake, extras))
+    return SparkSession.builder.getOrCreate()
+
+
+def uses_connect(config: SparkConfig) -> bool:
+    return is_remote() or config.master.startswith("sc://")
+
+
+def is_submitted() -> bool:
+    """Tell whether spark-submit has already started Java, with its own settings."""
+    return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def _start_java(settings: Mapping[str, str]) -> None:
     if python := settings.get("spark.pyspark.python"):
         os.environ["PYSPARK_PYTHON"] = python
-    conf = SparkConf(loadDefaults=False).setAll([("spark.app.name", "msds"), *settings.items()])
-    with tempfile.TemporaryFile("w+") as noise:
+    is_local = settings["spark.master"].startswith("local")
+    with properties_file(settings) as path, tempfile.TemporaryFile("w+") as noise:
+        arguments = f"--properties-file {shlex.quote(path)} {os.environ.get('PYSPARK_SUBMIT_ARGS', 'pyspark-shell')}"
         try:
-            SparkContext(conf=conf, gateway=launch_gateway(conf, {"stderr": noise}))
+            with patch.dict(os.environ, PYSPARK_SUBMIT_ARGS=arguments):
+                gateway = launch_gateway(popen_kwargs={"stderr": noise} if is_local else None)
+            SparkContext(appName=settings["spark.app.name"], gateway=gateway)
         except PySparkRuntimeError:
             noise.seek(0)
-            raise UserError(f"Spark did not start. Java said:\n{noise.read().strip()}") from None
+            raise UserError(f"Spark did not start. {noise.read().strip() or 'Its message is above.'}") from None
         except Py4JJavaError as error:
             raise UserError(f"Spark did not start: {str(error).splitlines()[1].lstrip(': ')}") from None
-    return builder.getOrCreate()

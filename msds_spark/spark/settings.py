@@ -2,27 +2,37 @@
 
 import os
 import sys
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
-from msds_spark.config import SparkConfig
-from msds_spark.spark.environment import shipping_settings
-from msds_spark.spark.runtime import delta_jars
+import javaproperties
 
-DELTA_SETTINGS = {
-    "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+from msds_spark.config import SparkConfig
+from msds_spark.errors import UserError
+from msds_spark.spark.environment import shipping_settings
+from msds_spark.spark.runtime import delta_jars, s3_jars, spark_home
+
+# The site's spark-defaults.conf overrides these.
+DEFAULTS = {
+    "spark.app.name": "msds",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     "spark.databricks.delta.snapshotPartitions": "1",
-}
-SETTINGS = {
-    # The driver compares tables by some 20 bytes a document, which for all of PubMed nears the default of 1 GB.
-    "spark.driver.maxResultSize": "4g",
-    "spark.sql.autoBroadcastJoinThreshold": "32m",
+    "spark.databricks.delta.autoCompact.minNumFiles": "16",
+    "spark.databricks.delta.autoCompact.minFileSize": "4m",
+    "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
+    "spark.sql.inMemoryColumnarStorage.compressed": "false",
     # Parsing XML allocates and frees small blocks by the million. A larger cache of them saves a fifth of the time.
     "spark.executorEnv.GLIBC_TUNABLES": "glibc.malloc.tcache_count=4000:glibc.malloc.trim_threshold=134217728"
     ":glibc.malloc.mmap_threshold=33554432",
     "spark.ui.showConsoleProgress": "false",
     "spark.python.sql.dataFrameDebugging.enabled": "false",
+}
+# Ours are added to the site's and the user's, with this between them.
+LISTS = {
+    **dict.fromkeys(["spark.jars", "spark.archives", "spark.sql.extensions"], ","),
+    "spark.driver.extraClassPath": os.pathsep,
 }
 # The optimising compiler is kept for the loops over data; by default it spends seconds on Spark's planner.
 LOCAL_JAVA_OPTIONS = (
@@ -31,35 +41,74 @@ LOCAL_JAVA_OPTIONS = (
 )
 
 
-def spark_settings(config: SparkConfig, with_delta: bool, extras: Sequence[str] = ()) -> dict[str, str]:
-    """`extras` are those of this package that the executors need."""
-    jars = [str(jar) for jar in delta_jars(config.delta_jars)] if with_delta else []
-    quiet = f'"-Dlog4j2.configurationFile={Path(__file__).with_name("log4j2.properties").as_uri()}"'
-    settings = SETTINGS | (DELTA_SETTINGS if with_delta else {})
-    settings |= {"spark.master": config.master, "spark.driver.defaultJavaOptions": quiet}
-    if config.master.startswith("local"):
-        settings |= _local_settings(jars)
+def site_settings(path: str | None = None) -> dict[str, str]:
+    """Read spark-defaults.conf, or the file that stands in for it."""
+    file = Path(path or Path(os.environ.get("SPARK_CONF_DIR") or spark_home() / "conf", "spark-defaults.conf"))
+    try:
+        found = javaproperties.loads(file.read_text("utf-8")) if path or file.exists() else {}
+    except (OSError, ValueError) as error:
+        raise UserError(f"{file}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
+    return {key: value.strip() for key, value in found.items()}
+
+
+def spark_settings(config: SparkConfig, site: Mapping[str, str], lake: str, extras: Sequence[str]) -> dict[str, str]:
+    """Return every setting, the site's included. `extras` are those of this package that the executors need."""
+    master = config.conf.get("spark.master", config.master)
+    jars = delta_jars(config.delta_jars)
+    defaults = dict(DEFAULTS)
+    if lake.startswith(("s3://", "s3a://")):
+        jars += [] if any("hadoop-aws" in jar.name for jar in jars) else s3_jars()
+        defaults |= _s3_settings(any("hadoop-aws" in jar.name for jar in jars))
+    ours = {
+        "spark.master": master,
+        "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+        "spark.driver.extraClassPath": os.pathsep.join(map(str, jars)),
+    }
+    if master.startswith("local"):
+        ours |= _local_settings()
     else:
         has_own_python = os.environ.get("PYSPARK_PYTHON") or "spark.pyspark.python" in config.conf
-        settings |= shipping_settings(extras, config.ship_environment and not has_own_python)
-        settings |= {"spark.pyspark.driver.python": sys.executable, **({"spark.jars": ",".join(jars)} if jars else {})}
-        if theirs := config.conf.get("spark.archives"):
-            config = config.changed(conf=config.conf | {"spark.archives": f"{settings['spark.archives']},{theirs}"})
+        ours |= shipping_settings(extras, config.ship_environment and not has_own_python)
+        ours |= {"spark.pyspark.driver.python": sys.executable, "spark.jars": ",".join(jar.as_uri() for jar in jars)}
     if config.partitions:
-        settings["spark.sql.shuffle.partitions"] = str(config.partitions)
-    return settings | config.conf
+        ours["spark.sql.shuffle.partitions"] = str(config.partitions)
+    layers = [defaults, site, ours, config.conf]
+    joined = {key: sign.join(filter(None, (layer.get(key) for layer in layers))) for key, sign in LISTS.items()}
+    merged = {key: value for layer in layers for key, value in layer.items()} | joined
+    return {key: value for key, value in merged.items() if value or key not in LISTS}
 
 
-def _local_settings(jars: list[str]) -> dict[str, str]:
+@contextmanager
+def properties_file(settings: Mapping[str, str]) -> Iterator[str]:
+    """Settings can hold secrets, so they reach Spark in a private file, and not on a command line."""
+    with tempfile.NamedTemporaryFile("w", prefix="msds-", suffix=".conf") as file:
+        javaproperties.dump(settings, file, timestamp=False)  # type: ignore[arg-type]
+        file.flush()
+        yield file.name
+
+
+def _local_settings() -> dict[str, str]:
     cores = os.cpu_count() or 1
     half_of_memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 21
+    no_log = Path(__file__).with_name("log4j2.properties").as_uri()
     return {
+        "spark.submit.deployMode": "client",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.ui.enabled": "false",
-        "spark.driver.extraClassPath": os.pathsep.join(jars),
         "spark.driver.memory": f"{min(2048 + 512 * cores, half_of_memory)}m",
+        "spark.driver.defaultJavaOptions": f'"-Dlog4j2.configurationFile={no_log}"',
         "spark.driver.extraJavaOptions": LOCAL_JAVA_OPTIONS,
         "spark.pyspark.python": sys.executable,
-        "spark.sql.shuffle.partitions": str(2 * cores),
+        "spark.sql.shuffle.partitions": str(max(16, 4 * cores)),
     }
+
+
+def _s3_settings(has_our_connector: bool) -> dict[str, str]:
+    """Spark itself passes the keys in the environment on to the executors."""
+    settings = {"s3.impl": "org.apache.hadoop.fs.s3a.S3AFileSystem"} if has_our_connector else {}
+    if endpoint := os.environ.get("AWS_ENDPOINT_URL"):
+        settings |= {"s3a.endpoint": endpoint, "s3a.path.style.access": "true", "s3a.endpoint.region": "us-east-1"}
+    if region := os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION"):
+        settings["s3a.endpoint.region"] = region
+    return {f"spark.hadoop.fs.{key}": value for key, value in settings.items()}

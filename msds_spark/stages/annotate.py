@@ -1,165 +1,220 @@
 """Annotating the documents whose text, annotator or vocabulary has changed since they last were."""
 
+import shlex
+import sys
+import time
 from collections import Counter
-from collections.abc import Collection, Generator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-from deltalake.transaction import AddAction
-from pyspark import Broadcast
+from pyspark.sql import Column, DataFrame, Observation
+from pyspark.sql import functions as F
 
-from msds_spark.annotate.documents import annotate_documents
-from msds_spark.annotate.protocol import Annotator
-from msds_spark.arrays import Ints, is_among, to_numpy
-from msds_spark.errors import UserError, withholding_text
-from msds_spark.lake.corpora import CORPORA, Corpus
-from msds_spark.lake.parts import Parts
-from msds_spark.lake.pieces import Piece, rows_by_file
-from msds_spark.lake.tables import CONCEPTS, REJECTS, TERMS, Reject
-from msds_spark.stages.annotators import Choice, choose, on_executors, stored_choice
-from msds_spark.stages.documents import scan
+from msds_spark.annotate.kernel import OUTPUT, AnnotationKernel
+from msds_spark.corpora import CORPORA, Corpus
+from msds_spark.errors import UserError
+from msds_spark.lake.vocabulary import require_vocabulary
+from msds_spark.spark.dataframes import (
+    MOST_TASKS,
+    apply_kernel,
+    cached,
+    for_join,
+    from_arrow,
+    in_files_of,
+)
+from msds_spark.stages.annotators import AnnotatorId, annotators_to_keep, choose_annotator, on_executors
+from msds_spark.stages.documents import annotated_documents, is_read_by
 from msds_spark.stages.job import Job
-from msds_spark.supervise.indexing import is_read
 from msds_spark.supervise.recipe import load_recipe
+from msds_spark.tables import REJECTS, TERMS, Reject
 
-QUALIFIER_NAMES = "headings.list.element.qualifiers.list.element.name"
-KEYS = ["doc_id", "text_digest"]
+COUNTS = ("documents_annotated", "rejected", "sentences", "mentions", "outdated_sentences_removed")
+SENTENCES_PER_FILE = 500_000
 
 
-def annotate(job: Job, corpora: Sequence[Corpus] = CORPORA, cheaply: bool = False) -> None:
-    """With `cheaply`, a slow annotator is not started: documents that wait for it are an error."""
-    lake = job.lake
-    lake.require(CONCEPTS, "vocabulary", "load mesh PATH")
-    if not (corpora := [corpus for corpus in corpora if lake.has(corpus.documents)]):
-        raise UserError(f"{lake.root}: this lake has no text to read; run `msds load medline PATH` first")
-    stored = stored_choice(job)
-    choice = stored if cheaply and stored and stored.is_slow else choose(job)
+def annotate(job: Job, corpora: Sequence[Corpus] = CORPORA, may_be_slow: bool = True, scope: str = "recipe") -> None:
+    """Unless `may_be_slow`, a slow annotator is not started, and documents that wait for it are an error."""
+    require_vocabulary(job.lake)
+    if not (corpora := [corpus for corpus in corpora if job.lake.has(corpus.documents)]):
+        raise UserError(f"{job.lake.root}: this lake has no text to read; run `msds load medline PATH` first")
+    stored, scope = _stored_annotators(job), job.config.scope or scope
+    if not may_be_slow and (slow := [one for one in stored if one.is_slow]):
+        chosen, kept = max(slow), stored
+    else:
+        chosen = choose_annotator(job, stored)
+        kept = annotators_to_keep(job, chosen, stored)
     for corpus in corpora:
-        reads, writes = [corpus.documents, TERMS], [corpus.sentences]
-        with job.stage(f"annotate {corpus.source}", reads, writes) as run:
-            undone, outdated = _compare(job, corpus, choice.edition)
-            counts = Counter(outdated_sentences_removed=sum(map(len, outdated.values())))
-            if cheaply and choice.is_slow:
-                _refuse_if_any_wait(job, corpus, choice, undone)
-                pending = []
+        with job.stage(f"annotate {corpus.source}", [corpus.documents, TERMS], [corpus.sentences]) as run:
+            annotation = Annotation(job, corpus, chosen, kept, scope)
+            if not chosen.is_slow:
+                annotation.in_one_commit()
+            elif may_be_slow:
+                annotation.in_waves()
             else:
-                pending = _in_scope(job, corpus, undone)
-            _annotate(job, corpus, choice, pending, outdated, counts)
-            names = ("documents_annotated", "rejected", "sentences", "mentions", "outdated_sentences_removed")
-            run.counts = {name: counts[name] for name in names}
+                annotation.only_remove_outdated()
+            run.counts = {name: annotation.counts[name] for name in COUNTS}
 
 
-def _compare(job: Job, corpus: Corpus, edition: str) -> tuple[list[Piece], Mapping[str, Ints]]:
-    """The documents that have no current sentences, and the sentences that are not current."""
-    pieces = job.lake.pieces(corpus.documents)
-    if not (stored := job.lake.pieces(corpus.sentences)):
-        return pieces, {}
-    documents, sentences = scan(job, pieces, "text_digest"), scan(job, stored, "text_digest", "annotator")
-    current, done = documents.keys("text_digest", annotator=edition), sentences.keys("text_digest", "annotator")
-    return documents.where(~is_among(current, done)), rows_by_file(sentences.where(~is_among(done, current)))
+def _stored_annotators(job: Job) -> set[AnnotatorId]:
+    tables = [job.tables.read(corpus.sentences) for corpus in CORPORA if job.lake.has(corpus.sentences)]
+    return {AnnotatorId.parse(name) for rows in tables for (name,) in rows.select("annotator").distinct().collect()}
 
 
-def _in_scope(job: Job, corpus: Corpus, pieces: list[Piece], excused: Collection[str] = ()) -> list[Piece]:
-    config = job.config
-    recipe = None if corpus.is_clinical or config.scope == "all" else load_recipe(config.recipe, config.relation)
-    if not pieces or not ((recipe and recipe.reads) or excused):
-        return pieces
+@dataclass
+class Annotation:
+    """This brings one corpus's sentences up to date."""
 
-    def narrowed(piece: Piece) -> Piece:
-        wanted = []
-        for batch in piece.batches(["doc_id", *([QUALIFIER_NAMES] if recipe else [])], 20_000):
-            is_due = ~to_numpy(pc.is_in(batch["doc_id"], pa.array(excused, pa.string())))
-            wanted.append(is_due & is_read(batch, recipe) if recipe else is_due)
-        return piece.only(piece.numbers()[np.concatenate(wanted)])
+    job: Job
+    corpus: Corpus
+    chosen: AnnotatorId
+    kept: Collection[AnnotatorId]
+    """Sentences from these annotators are current, for as long as their text is."""
+    scope: str
+    counts: Counter[str] = field(default_factory=Counter)
+    rejects: list[Reject] = field(default_factory=list)
 
-    return [piece for piece in job.tasks(pieces).map(narrowed).collect() if len(piece)]
+    def in_one_commit(self) -> None:
+        tables, table = self.job.tables, self.corpus.sentences
+        if not self.job.lake.has(table):
+            return self._write(self._documents().filter(self._is_in_scope()), tables.append)
+        with cached(self._plan()) as plan:
+            sizes = self._sizes(plan)
+            if not sizes["pending"]:
+                self._remove_outdated(plan, sizes)
+            elif not sizes["outdated"]:
+                self._write(self._pending(plan, sizes), tables.append)
+            elif not sizes["current"]:
+                self._write(self._pending(plan, sizes), tables.overwrite)
+            else:
+                with cached(self._annotated(self._pending(plan, sizes), self._kernel())) as rows:
+                    self._count(rows.agg(*_summary()).collect()[0].asDict())
+                    tables.merge(table, _sentences(rows), plan.filter("is_outdated"))
+            self.counts["outdated_sentences_removed"] = sizes["outdated"]
 
+    def in_waves(self) -> None:
+        """Old sentences stay until the wave that replaces them is committed."""
+        kernel = None
+        while True:
+            with cached(self._plan(excused=self.rejects)) as plan:
+                sizes = self._sizes(plan)
+                self.counts["outdated_sentences_removed"] = (
+                    self.counts["outdated_sentences_removed"] or sizes["outdated"]
+                )
+                if not sizes["pending"]:
+                    return self._remove_outdated(plan, sizes)
+                self._run_wave(plan, sizes, kernel := kernel or self._kernel())
 
-def _refuse_if_any_wait(job: Job, corpus: Corpus, choice: Choice, undone: list[Piece]) -> None:
-    rejected = job.lake.read(REJECTS)["doc_id"].drop_null().to_pylist()
-    if waiting := sum(map(len, _in_scope(job, corpus, undone, rejected))):
-        recipe, relation = job.config.recipe or "default", job.config.relation
-        raise UserError(
-            f"{job.lake.root}: {waiting:,} documents wait for {choice.name}; "
-            f"run `msds annotate --recipe {recipe} --relation {relation}` first"
+    def only_remove_outdated(self) -> None:
+        rejected = self.job.lake.read(REJECTS, source=self.corpus.source).to_pylist()
+        with cached(self._plan(excused=[Reject(**row) for row in rejected])) as plan:
+            if (sizes := self._sizes(plan))["pending"]:
+                config = self.job.config
+                wanted = f"--recipe {shlex.quote(config.recipe or 'default')} --relation {config.relation}"
+                remedy = "--scope all`, or pass `--scope recipe` to use only those that a recipe reads"
+                raise UserError(
+                    f"{self.job.lake.root}: {sizes['pending']:,} documents wait for {self.chosen.name}; "
+                    f"run `msds annotate {remedy if self.scope == 'all' else wanted + '` first'}"
+                )
+            self._remove_outdated(plan, sizes)
+            self.counts["outdated_sentences_removed"] = sizes["outdated"]
+
+    def _plan(self, excused: Sequence[Reject] = ()) -> DataFrame:
+        """Compare the documents with their sentences."""
+        keys = ["doc_id", "text_digest"]
+        documents = self._documents().select(*keys, self._is_in_scope().alias("is_in_scope"))
+        if excused:
+            rows = REJECTS.arrow(excused).select(keys)
+            documents = documents.join(F.broadcast(from_arrow(self.job.spark, rows)), keys, "left_anti")
+        is_kept, exists = F.col("annotator").isin(list(map(str, self.kept))), F.col("is_in_scope").isNotNull()
+        is_current = (exists & F.col("is_whole") & is_kept).eqNullSafe(True)
+        # A document that has been annotated stays so, unless it would take a slow annotator's time to change its own.
+        was_annotated = is_kept if self.chosen.is_slow else F.col("annotator").isNotNull()
+        return documents.join(annotated_documents(self.job, self.corpus), keys, "full").select(
+            "doc_id",
+            "rows",
+            exists.alias("exists"),
+            is_current.alias("is_current"),
+            (exists & ~is_current & (F.col("is_in_scope") | was_annotated)).eqNullSafe(True).alias("is_pending"),
+            (F.col("rows").isNotNull() & ~is_current).alias("is_outdated"),
         )
 
+    def _sizes(self, plan: DataFrame) -> dict[str, int]:
+        documents = {"documents": "exists", "current": "is_current", "pending": "is_pending"}
+        counts = (F.count_if(column).alias(name) for name, column in documents.items())
+        outdated = F.coalesce(F.sum(F.when(F.col("is_outdated"), F.col("rows"))), F.lit(0))
+        return plan.agg(*counts, outdated.alias("outdated")).collect()[0].asDict()
 
-class Done(NamedTuple):
-    added: list[AddAction]
-    rejects: list[Reject]
-    counts: Counter[str]
+    def _documents(self) -> DataFrame:
+        return self.job.tables.read(self.corpus.documents)
+
+    def _is_in_scope(self) -> Column:
+        config = self.job.config
+        if self.corpus.is_clinical or self.scope == "all":
+            return F.lit(True)
+        return is_read_by(load_recipe(config.recipe, config.relation))
+
+    def _pending(self, plan: DataFrame, sizes: dict[str, int]) -> DataFrame:
+        wanted = for_join(plan.filter("is_pending").select("doc_id"), sizes["pending"])
+        return self._documents().join(wanted, "doc_id", "left_semi")
+
+    def _kernel(self) -> AnnotationKernel:
+        size = self.job.config.metamap.batch_size if self.chosen.name == "metamap" else None
+        return AnnotationKernel(on_executors(self.job, self.chosen.name), self.corpus, str(self.chosen), size)
+
+    def _annotated(self, documents: DataFrame, kernel: Callable) -> DataFrame:
+        columns = ["doc_id", "text_digest", *self.corpus.text_columns, "file", "position"]
+        return apply_kernel(documents.select(columns), kernel, OUTPUT, self.corpus.is_clinical)
+
+    def _write(self, documents: DataFrame, write: Callable) -> None:
+        """The rows are counted as they are written, which spares caching a whole corpus."""
+        observation = Observation()
+        rows = self._annotated(documents, self._kernel()).observe(observation, *_summary())
+        write(self.corpus.sentences, _sentences(rows))
+        self._count(observation.get)
+
+    def _run_wave(self, plan: DataFrame, sizes: dict[str, int], kernel: AnnotationKernel) -> None:
+        """There is a task for each few batches, so executors that join later get work."""
+        config, tables, table = self.job.config, self.job.tables, self.corpus.sentences
+        tasks = config.spark.partitions or min(-(-sizes["pending"] // kernel.size), MOST_TASKS)
+        first = plan.filter("is_pending").agg(F.min("doc_id")).collect()[0][0]
+        until_deadline = kernel.until(time.time() + 60 * config.wave_minutes, first)
+        with cached(self._annotated(self._pending(plan, sizes).repartition(tasks, "doc_id"), until_deadline)) as rows:
+            summary = rows.agg(*_summary(), F.min("failure").alias("failure")).collect()[0].asDict()
+            if not summary["documents_annotated"] and not summary["rejects"]:
+                raise UserError(summary["failure"] or "a lost executor took the wave's work with it; run this again")
+            self._count(summary)
+            sentences = in_files_of(_sentences(rows), summary["sentences"], SENTENCES_PER_FILE)
+            if sizes["outdated"]:
+                tables.merge(table, sentences, rows.filter(F.col("sentence_index") == 0))
+            else:
+                tables.append(table, sentences)
+        left = sizes["pending"] - summary["documents_annotated"] - len(summary["rejects"])
+        if left:
+            failure = f"; a batch failed, and will be tried again: {summary['failure']}" if summary["failure"] else ""
+            print(
+                f"annotate {self.corpus.source}: a wave is committed, and {left:,} documents are left{failure}",
+                file=sys.stderr,
+            )
+
+    def _remove_outdated(self, plan: DataFrame, sizes: dict[str, int]) -> None:
+        if sizes["outdated"]:
+            self.job.tables.delete(self.corpus.sentences, plan.filter("is_outdated"))
+
+    def _count(self, summary: dict) -> None:
+        rejects = [Reject(*row) for row in summary["rejects"]]
+        self.job.lake.add_missing(REJECTS, rejects)
+        self.rejects += rejects
+        self.counts.update({name: summary[name] or 0 for name in COUNTS if name in summary}, rejected=len(rejects))
 
 
-@dataclass(frozen=True)
-class Task:
-    corpus: Corpus
-    edition: str
-    annotator: Broadcast[Annotator]
-    parts: Parts
-
-    def __call__(self, pieces: Sequence[Piece]) -> Done:
-        writer, rejects, counts = self.parts.writer(), [], Counter[str]()
-        columns = [*KEYS, *self.corpus.text_columns, "file", "position"]
-        with withholding_text(self.corpus.is_clinical):
-            for batch in (
-                batch for piece in pieces for batch in piece.batches(columns, 500 if self.corpus.is_clinical else 2000)
-            ):
-                rows, failed = annotate_documents(batch.drop_columns(["file", "position"]), self.annotator.value)
-                for column, value in {"source": self.corpus.source, "annotator": self.edition}.items():
-                    rows = rows.append_column(column, pa.repeat(value, len(rows)))
-                writer.write(rows)
-                for at, reason in failed.items():
-                    file, position, doc_id = (batch[name][at].as_py() for name in ("file", "position", "doc_id"))
-                    rejects.append(Reject(file, position, reason, doc_id))
-                counts.update(documents_annotated=len(batch) - len(failed), rejected=len(failed), sentences=len(rows))
-                counts.update(mentions=len(rows["mentions"].flatten()))
-            return Done(writer.close(), rejects, counts)
+def _sentences(rows: DataFrame) -> DataFrame:
+    return rows.filter(F.col("sentence_index").isNotNull())
 
 
-def _annotate(
-    job: Job, corpus: Corpus, choice: Choice, pending: list[Piece], outdated: Mapping[str, Ints], counts: Counter[str]
-) -> None:
-    with (
-        job.lake.new_parts(corpus.sentences) as parts,
-        closing(_commits(job, corpus, choice, pending, parts)) as commits,
-    ):
-        for results in commits if pending else [[]]:
-            job.lake.add_missing(REJECTS, [reject for done in results for reject in done.rejects])
-            job.commit(parts, [action for done in results for action in done.added], outdated)
-            outdated = {}
-            for done in results:
-                counts.update(done.counts)
-
-
-def _commits(
-    job: Job, corpus: Corpus, choice: Choice, pending: list[Piece], parts: Parts
-) -> Generator[list[Done], None, None]:
-    """The built-in annotator's work is one commit. A slow one's is committed batch by batch, so a kill loses little."""
-    context = job.spark.sparkContext
-    with on_executors(job, choice) as annotator:
-        task = Task(corpus, choice.edition, annotator, parts)
-        if not choice.is_slow:
-            yield job.share_tasks(pending, 25_000 if corpus.is_clinical else 100_000).map(task).collect()
-            return
-        size = job.config.metamap.batch_size if choice.name == "metamap" else 2000
-        batches = [[batch] for piece in pending for batch in piece.split(size)]
-
-        def run(batch: list[Piece]) -> list[Done]:
-            context.setJobGroup(parts.prefix, "annotate")
-            return context.parallelize([batch], 1).map(task).collect()
-
-        job.progress[:] = 0, len(batches)
-        with ThreadPoolExecutor(job.config.spark.partitions or context.defaultParallelism) as pool:
-            try:
-                for future in as_completed([pool.submit(run, batch) for batch in batches]):
-                    yield future.result()
-                    job.progress[0] += 1
-            finally:
-                pool.shutdown(wait=False, cancel_futures=True)
-                context.cancelJobGroup(parts.prefix)
+def _summary() -> list[Column]:
+    return [
+        F.count_if(F.col("sentence_index") == 0).alias("documents_annotated"),
+        F.count("sentence_index").alias("sentences"),
+        F.sum(F.array_size("mentions")).alias("mentions"),
+        F.collect_list(F.when(F.col("reason").isNotNull(), F.struct(*Reject._fields))).alias("rejects"),
+    ]

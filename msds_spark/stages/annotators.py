@@ -1,17 +1,13 @@
-"""Which annotator a lake is to use, and getting it ready on the executors."""
+"""Choosing a lake's annotator, and getting it ready on the executors."""
 
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple
 from zlib import crc32
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark import Broadcast, SparkFiles
 
 from msds_spark.annotate import metamaplite
 from msds_spark.annotate.builtin import BuiltinAnnotator
@@ -19,72 +15,88 @@ from msds_spark.annotate.metamap import MetaMap
 from msds_spark.annotate.protocol import Annotator
 from msds_spark.annotate.sentences import SPLITTER_VERSION
 from msds_spark.errors import UserError
-from msds_spark.lake.corpora import CORPORA
-from msds_spark.lake.tables import TERMS
+from msds_spark.lake.vocabulary import read_terms, vocabulary_name
+from msds_spark.spark.dataframes import map_items
+from msds_spark.spark.shipping import ship, ship_folder
 from msds_spark.stages.job import Job
 
+FAST = ("builtin",)
 
-@dataclass(frozen=True)
-class Choice:
-    edition: str
-    """What `sentences.annotator` holds. Sentences of any other edition are outdated."""
 
-    @property
-    def name(self) -> str:
-        return self.edition.partition("/")[0]
+class AnnotatorId(NamedTuple):
+    """This is what `sentences.annotator` holds."""
+
+    name: str
+    version: str
+    settings: str
+
+    @staticmethod
+    def parse(text: str) -> "AnnotatorId":
+        return AnnotatorId(*text.split("/", 2))
+
+    def __str__(self) -> str:
+        return "/".join(self)
 
     @property
     def is_slow(self) -> bool:
-        return self.name != "builtin"
+        return self.name not in FAST
 
 
-def stored_choice(job: Job) -> Choice | None:
-    return next(map(Choice, filter(None, map(job.lake.edition, CORPORA))), None)
-
-
-def choose(job: Job) -> Choice:
-    """The annotator that is named, or else the one that the lake has used."""
-    config, stored = job.config, stored_choice(job)
-    name = config.annotator or (stored.name if stored else "builtin")
-    if name != "metamap":
-        version = BuiltinAnnotator.VERSION if name == "builtin" else metamaplite.import_mmlite().__version__
-        return Choice(f"{name}/{SPLITTER_VERSION}.{version}/{_fingerprint(job)}")
-    if job.lake.vocabulary() != "umls":
-        raise UserError(f"{job.lake.root}: MetaMap gives CUIs, and this lake has none; run `msds load umls DIR` first")
-    choice = Choice(f"metamap/{SPLITTER_VERSION}/{' '.join(config.metamap.data_options())}")
-    if stored and stored != choice and not config.annotator:
+def choose_annotator(job: Job, stored: Collection[AnnotatorId]) -> AnnotatorId:
+    """Choose the annotator that the config names, or else the one that the lake has used."""
+    config = job.config
+    name = config.annotator or max(stored, key=lambda one: one.is_slow, default=AnnotatorId("builtin", "", "")).name
+    if name == "metamap":
+        if vocabulary_name(job.lake) != "umls":
+            raise UserError(f"{job.lake.root}: MetaMap gives CUIs, and this lake has none; run `msds load umls DIR`")
+        return AnnotatorId(name, str(SPLITTER_VERSION), " ".join(config.metamap.data_options()))
+    if config.metamap.model_fields_set and not config.annotator:
         raise UserError(
-            f"{job.lake.root}: its sentences are from '{stored.edition}', and these settings make '{choice.edition}'; "
-            "give the same settings, or pass --annotator to annotate everything again"
+            f"{job.lake.root}: this lake uses the annotator {name}; MetaMap's settings need --annotator metamap"
         )
-    return choice
+    version = metamaplite.import_mmlite().__version__ if name == "metamaplite" else BuiltinAnnotator.VERSION
+    return AnnotatorId(name, f"{SPLITTER_VERSION}.{version}", _fingerprint(read_terms(job.lake)))
 
 
-def _fingerprint(job: Job) -> str:
+def annotators_to_keep(job: Job, chosen: AnnotatorId, stored: Collection[AnnotatorId]) -> set[AnnotatorId]:
+    """A slow annotator's work is kept whatever its version, and is discarded only with --reannotate."""
+    slow = set() if job.config.reannotate else {one for one in stored if one.is_slow}
+    if other := min((one for one in slow if (one.name, one.settings) != (chosen.name, chosen.settings)), default=None):
+        raise UserError(
+            f"{job.lake.root}: it has sentences from '{other}', and these settings and this vocabulary make "
+            f"'{chosen}'; give the same settings, or pass --reannotate to discard that work"
+        )
+    return {chosen, *slow}
+
+
+def _fingerprint(terms: pa.Table) -> str:
     total = 0
-    for terms in job.lake.dataset(TERMS, vocabulary=job.lake.vocabulary()).to_batches():
+    for batch in terms.to_batches(1 << 18):
         lines = pc.binary_join_element_wise(
-            terms["concept_id"], terms["preferred"].cast(pa.string()), terms["term"], " "
+            batch["concept_id"], batch["preferred"].cast(pa.string()), batch["term"], " "
         )
         total += sum(map(crc32, lines.cast(pa.binary()).to_pylist()))
     return f"{total:x}"
 
 
-@contextmanager
-def on_executors(job: Job, choice: Choice) -> Iterator[Broadcast[Annotator]]:
-    """It is built once, here, and each worker loads it once."""
-    context = job.spark.sparkContext
-    with tempfile.TemporaryDirectory() as folder:
-        annotator: Annotator
-        if choice.name == "metamap":
-            annotator = metamap = MetaMap(job.config.metamap)
-            context.range(0, numSlices=context.defaultParallelism).foreachPartition(lambda _: metamap.check())
-        elif choice.name == "builtin":
-            annotator = BuiltinAnnotator(job.lake.read(TERMS, vocabulary=job.lake.vocabulary()))
-        else:
-            index = metamaplite.build_index(job.lake.read(TERMS, vocabulary=job.lake.vocabulary()), Path(folder))
-            context.addFile(index.as_uri(), recursive=True)
-            annotator = metamaplite.MetaMapLite(partial(SparkFiles.get, index.name))
-        with job.shared(cast(Annotator, annotator)) as shared:
-            del annotator
-            yield shared
+def on_executors(job: Job, name: str) -> Callable[[], Annotator]:
+    """Build the annotator once, here. Each worker then loads it once."""
+    if name == "metamap":
+        _check_on_executors(job, metamap := MetaMap(job.config.metamap))
+        return lambda: metamap
+    if name == "metamaplite":
+        with tempfile.TemporaryDirectory() as folder:
+            index = ship_folder(job.spark, metamaplite.build_index(read_terms(job.lake), Path(folder)))
+        return ship(job.spark, metamaplite.MetaMapLite(index))
+    return ship(job.spark, BuiltinAnnotator(read_terms(job.lake)))
+
+
+def _check_on_executors(job: Job, metamap: MetaMap) -> None:
+    """A mistake in the installation then shows at once."""
+
+    def check(*_: int) -> list[pa.RecordBatch]:
+        metamap.check()
+        return []
+
+    tasks = job.config.spark.partitions or 2
+    map_items(job.spark, range(tasks), check, pa.schema({"nothing": pa.int8()}), tasks).collect()

@@ -1,46 +1,67 @@
 """Labelling pairs of mentions by a recipe."""
 
-import json
 from collections.abc import Iterator
-from functools import cache
+from contextlib import contextmanager
 
-from msds_spark.config import recipe_name
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from msds_spark.arrays import content_hash
+from msds_spark.corpora import CORPORA, LITERATURE
 from msds_spark.errors import UserError
-from msds_spark.lake.corpora import CORPORA, LITERATURE, Corpus
-from msds_spark.lake.pieces import Piece
 from msds_spark.lake.slices import Slice
-from msds_spark.lake.tables import ARTICLES, CONCEPTS, KNOWLEDGE, KNOWN_PAIRS, PREDICATIONS, RUNS, TERMS
-from msds_spark.stages.derived import refresh
+from msds_spark.lake.vocabulary import read_knowledge, require_vocabulary, valid_types, vocabulary_name
+from msds_spark.spark.dataframes import apply_kernel, cached, count_where, for_join
+from msds_spark.spark.shipping import ship
 from msds_spark.stages.job import Job
-from msds_spark.stages.known_pairs import known_pairs
+from msds_spark.stages.known_pairs import read_known_pairs
+from msds_spark.stages.refresh import Pending, refresh
 from msds_spark.supervise import labelling
-from msds_spark.supervise.indexing import Indexing, descriptor_numbers, is_read
-from msds_spark.supervise.knowledge import Knowledge
+from msds_spark.supervise.indexing import INDEXING, descriptor_numbers, encode_indexing
+from msds_spark.supervise.pairs import SENTENCE_COLUMNS
 from msds_spark.supervise.recipe import Recipe, load_recipe
+from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, FILES, KNOWLEDGE, KNOWN_PAIRS, LEDGER, PREDICATIONS, TERMS
 from msds_spark.vocabulary.namespaces import check_namespace, refuse_cuis
 
-KNOWN_COUNTS = ("known_pairs", "known_pairs_in_the_vocabulary")
+OUTPUT = pa.schema(
+    [
+        *EXAMPLES.subset(*(name for name in EXAMPLES.columns if name not in EXAMPLES.partitions)),
+        *LEDGER.subset("counts"),
+    ]
+)
+TREE_COLUMNS = ["concept_id", "descriptor_id", "name", "tree_numbers", "actions", "mapped_to"]
 
 
 def slices_to_label(job: Job) -> list[Slice]:
-    """One for each corpus that the recipe reads. It checks the knowledge now, before any dear annotation."""
+    """List a slice for each corpus that the recipe reads. What is missing shows now, before any slow annotation."""
     lake, recipe = job.lake, load_recipe(job.config.recipe, job.config.relation)
-    lake.require(CONCEPTS, "vocabulary", "load mesh PATH")
-    lake.valid_types([recipe.known_as])
+    require_vocabulary(lake)
+    valid_types(lake, [recipe.known_as])
     pairs = lake.read(KNOWN_PAIRS, relation=recipe.known_as)
-    if lake.vocabulary() == "mesh":
+    if vocabulary_name(lake) == "mesh":
         check_namespace(pairs)
-        if first := lake.dataset(PREDICATIONS).head(1):
-            refuse_cuis(first["file"][0])
+        if lake.has(PREDICATIONS) and (first := job.tables.read(PREDICATIONS).select("file").first()):
+            refuse_cuis(first["file"])
     if recipe.needs_known_pairs and not pairs and not lake.has(PREDICATIONS):
         raise UserError(
             f"{lake.root}: this lake has no known pairs of {recipe.known_as}; run `msds load pairs FILE` first"
         )
-    corpora: list[Corpus] = [corpus for corpus in CORPORA if lake.has(corpus.documents)]
+    corpora = [corpus for corpus in CORPORA if lake.has(corpus.documents)]
     if recipe.reads:
         lake.require(ARTICLES, f"articles, and only --recipe tds reads notes, not {recipe.name}", "load medline PATH")
         corpora = [LITERATURE]
+    _refuse_missing_articles(job, recipe)
     return [Slice(corpus, corpus.examples, {"recipe": recipe.name, "relation": recipe.relation}) for corpus in corpora]
+
+
+def _refuse_missing_articles(job: Job, recipe: Recipe) -> None:
+    for row in job.lake.read(FILES).group_by("file").aggregate([("only_for", "list")]).sort_by("file").to_pylist():
+        if None not in (kept := set(row["only_for_list"])) and not (recipe.reads and recipe.readings() <= kept):
+            raise UserError(
+                f"{job.lake.root}: {row['file']} was loaded with --only-needed for another recipe or relation, so it "
+                f"lacks articles that {recipe.name} reads for {recipe.relation}; load such files again"
+            )
 
 
 def extract(job: Job, target: Slice) -> None:
@@ -48,47 +69,40 @@ def extract(job: Job, target: Slice) -> None:
     lake, corpus, recipe = job.lake, target.corpus, load_recipe(job.config.recipe, job.config.relation)
     name = corpus.extract_stage(recipe.name, recipe.relation)
     with job.stage(name, [corpus.documents, corpus.sentences, *KNOWLEDGE], [corpus.examples]) as run:
-        earlier = lake.read(RUNS, stage=name, error=None).sort_by("started")["counts"].to_pylist()
-        run.counts = {key: count for key, count in (earlier or [[]])[-1] if key in KNOWN_COUNTS}
+        knowledge = read_knowledge(lake, [recipe.known_as])
+        known, run.counts = read_known_pairs(job, recipe.known_as, knowledge.ids)
+        tree = lake.read(CONCEPTS, TREE_COLUMNS, vocabulary="mesh")
+        terms = lake.read(TERMS, ["concept_id", "term", "preferred"], in_mesh=True)
 
-        @cache
-        def knowledge() -> Knowledge:
-            known = lake.knowledge([recipe.known_as])
-            pairs, run.counts = known_pairs(job, recipe.known_as, known.ids)
-            known.learn_pairs(pairs)
-            known.learn_tree(lake.read(CONCEPTS, vocabulary="mesh"))
-            return known
+        @contextmanager
+        def label(pending: Pending) -> Iterator[DataFrame]:
+            knowledge.set_known_pairs(known)
+            knowledge.set_tree(tree)
+            descriptors = descriptor_numbers(knowledge, terms) if recipe.reads else {}
+            labeller = ship(job.spark, labelling.Labeller(recipe, knowledge))
+            sentences = _sentences(job, target, recipe, descriptors, pending)
+            with cached(apply_kernel(sentences, lambda rows: labeller()(rows), OUTPUT, corpus.is_clinical)) as rows:
+                yield rows
 
-        @cache
-        def descriptors() -> dict[str, int]:
-            return descriptor_numbers(knowledge(), lake.read(TERMS, in_mesh=True))
-
-        def prepare(documents: list[Piece]) -> labelling.Labeller:
-            indexing = _indexing(job, recipe, descriptors(), documents) if recipe.reads else Indexing.join([])
-            return labelling.Labeller(recipe, knowledge(), indexing)
-
-        settings = labelling.VERSION, recipe.model_dump(), lake.states(KNOWLEDGE)
-        outcome = refresh(job, target, repr(settings), prepare, labelling.count_names(recipe))
-        run.counts["notes" if corpus.is_clinical else "citations"] = lake.dataset(corpus.documents).count_rows()
-        if left_out := _left_out_for_another_recipe(job, recipe):
-            run.counts["left_out_by_only_needed_for_another_recipe"] = left_out
-        run.counts |= {"new_or_revised": outcome.read_now, **labelling.funnel(outcome.counts)}
-
-
-def _left_out_for_another_recipe(job: Job, recipe: Recipe) -> int:
-    """By the last load. Some of those articles would have been this recipe's."""
-    for load in job.lake.read(RUNS, stage="load medline", error=None).sort_by("started").to_pylist()[-1:]:
-        asked = json.loads(load["config"])
-        if (recipe_name(asked["recipe"] or "default"), asked["relation"]) != (recipe.name, recipe.relation):
-            return int(dict(load["counts"])["not_needed"])
-    return 0
+        contents = knowledge.fingerprint, *map(content_hash, (tree, terms, pa.table({"pair": known})))
+        settings = repr((labelling.VERSION, recipe.model_dump(), contents))
+        counts = refresh(job, target, settings, label, labelling.count_names(recipe))
+        documents = job.tables.read(corpus.documents)
+        if corpus.is_clinical:
+            run.counts["notes"] = documents.count()
+        else:
+            run.counts |= count_where(documents, citations=F.lit(True), retracted=F.col("is_retracted"))
+        run.counts |= {"new_or_revised": counts.pop("pending"), **labelling.funnel(counts)}
 
 
-def _indexing(job: Job, recipe: Recipe, numbers: dict[str, int], articles: list[Piece]) -> Indexing:
-    with job.shared(numbers) as descriptors:
-
-        def of_piece(piece: Piece) -> Iterator[Indexing]:
-            for batch in piece.batches(["doc_id", "headings"], 20_000):
-                yield Indexing.of(batch.filter(is_read(batch, recipe)), recipe, descriptors.value)
-
-        return Indexing.join(job.tasks(articles).flatMap(of_piece).collect())
+def _sentences(job: Job, target: Slice, recipe: Recipe, descriptors: dict[str, int], pending: Pending) -> DataFrame:
+    """Select the pending sentences that the recipe reads, each with its article's indexing."""
+    sentences = job.tables.read(target.corpus.sentences).select(SENTENCE_COLUMNS)
+    wanted = for_join(pending.documents.select("doc_id"), pending.count)
+    if not recipe.reads:
+        return sentences if pending.is_everything else sentences.join(wanted, "doc_id", "left_semi")
+    articles = job.tables.read(ARTICLES).select("doc_id", "headings")
+    articles = articles if pending.is_everything else articles.join(wanted, "doc_id", "left_semi")
+    numbers, schema = ship(job.spark, descriptors), pa.schema([*ARTICLES.subset("doc_id"), *INDEXING])
+    indexing = apply_kernel(articles, lambda rows: [encode_indexing(rows, recipe, numbers())], schema)
+    return sentences.join(for_join(indexing, pending.count), "doc_id")

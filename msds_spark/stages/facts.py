@@ -1,78 +1,50 @@
 """Grouping a model's predictions into facts."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from zlib import crc32
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from msds_spark.arrays import Ints, is_among, to_numpy
-from msds_spark.lake.pieces import Piece
-from msds_spark.lake.reader import stream
-from msds_spark.lake.slices import Slice
-from msds_spark.lake.tables import KNOWLEDGE, PREDICTIONS, STATED
-from msds_spark.spark.tasks import map_tasks
-from msds_spark.stages.frames import write_parts
+from msds_spark.corpora import Corpus
+from msds_spark.lake.vocabulary import vocabulary_name
+from msds_spark.spark.dataframes import cached, count_where, in_files_of
 from msds_spark.stages.job import Job
-from msds_spark.stages.known_pairs import known_pairs
-from msds_spark.supervise.ids import NamedConcepts
-from msds_spark.supervise.knowledge import ROLES, pack
+from msds_spark.stages.known_pairs import TRIPLE, known_triples
+from msds_spark.supervise.knowledge import ROLES
+from msds_spark.tables import ALIASES, CONCEPTS, STATED
 
-TRIPLE = ["subject_id", "relation", "object_id"]
-EVIDENCE = pa.schema({name: PREDICTIONS.columns[name][0] for name in (*TRIPLE, "doc_id", "sentence_index", "score")})
-
-
-def update_facts(job: Job, predictions: Slice) -> dict[str, int]:
-    lake, table, partition = job.lake, predictions.corpus.facts, predictions.partition
-    marks = {
-        predictions.name: crc32(repr(lake.states([predictions.table], **partition) + lake.states(KNOWLEDGE)).encode())
-    }
-    if lake.mark(table, predictions.name) != marks[predictions.name]:
-        with lake.new_parts(table, **partition) as parts, job.shared(_Describer.of(job, predictions)) as describer:
-            added = write_parts(_grouped(job, predictions), parts, lambda facts: describer.value(facts))
-            lake.commit_parts(parts, added, marks=marks, replaces_partition=True)
-    facts = lake.dataset(table, **partition)
-    return {"facts": facts.count_rows(), "facts_not_in_known_pairs": facts.count_rows(pc.field("is_novel"))}
+FACTS_PER_FILE = 1_000_000
 
 
-@dataclass(frozen=True)
-class _Describer:
-    """Gives facts their concepts' names, and marks the novel ones."""
-
-    concepts: NamedConcepts
-    known: dict[str, Ints]
-    """Packed pairs, by relation."""
-
-    @staticmethod
-    def of(job: Job, predictions: Slice) -> "_Describer":
-        batches = stream(job.lake.dataset(predictions.table, **predictions.partition), ["relation"], 1 << 20)
-        relations = {name for batch in batches for name in batch[0].unique().to_pylist()}
-        concepts = job.lake.named_concepts()
-        return _Describer(concepts, {name: known_pairs(job, name, concepts.ids)[0] for name in relations})
-
-    def __call__(self, facts: pa.RecordBatch) -> pa.RecordBatch:
-        for role in ROLES:
-            facts = facts.append_column(f"{role}_name", self.concepts.look_up(facts[f"{role}_id"])[1])
-        packed = pack(*(self.concepts.ids.first(facts[f"{role}_id"]) for role in ROLES))
-        is_known = np.zeros(len(facts), bool)
-        for relation, pairs in self.known.items():
-            is_known |= to_numpy(pc.equal(facts["relation"], relation)) & is_among(packed, pairs)
-        return facts.append_column("is_novel", pa.array(~is_known))
-
-
-def _grouped(job: Job, predictions: Slice) -> DataFrame:
-    def stated(piece: Piece) -> Iterator[pa.RecordBatch]:
-        return (rows.filter(pc.field("score") >= STATED) for rows in piece.batches(EVIDENCE.names, 100_000))
-
-    pieces = job.lake.pieces(predictions.table, **predictions.partition)
-    grouped = map_tasks(job.spark, job.shares(pieces, 5_000_000), stated, EVIDENCE).groupBy(*TRIPLE)
-    return grouped.agg(
-        F.count_distinct("doc_id", "sentence_index").alias("sentences"),
-        F.size(F.collect_set("doc_id")).alias("documents"),
-        F.sort_array(F.collect_set("doc_id")).alias("doc_ids"),
+def update_facts(job: Job, corpus: Corpus, model: str) -> dict[str, int]:
+    stated = job.tables.read(corpus.predictions, model=model).filter(F.col("score") >= STATED)
+    by_document = stated.groupBy(*TRIPLE, "doc_id").agg(
+        F.size(F.collect_set("sentence_index")).alias("sentences"), F.max("score").alias("score")
+    )
+    facts = by_document.groupBy(TRIPLE).agg(
+        F.sum("sentences").alias("sentences"),
+        F.count("*").alias("documents"),
+        F.sort_array(F.collect_list("doc_id")).alias("doc_ids"),
         F.max("score").alias("best_score"),
     )
+    with cached(_described(job, facts)) as rows:
+        counts = count_where(rows, facts=F.lit(True), facts_not_in_known_pairs=F.col("is_novel"))
+        job.tables.overwrite_if_changed(corpus.facts, in_files_of(rows, counts["facts"], FACTS_PER_FILE), model=model)
+    return counts
+
+
+def _described(job: Job, facts: DataFrame) -> DataFrame:
+    """Add the concepts' names, and whether each fact is novel. Ids on either side may be aliases."""
+    concepts = job.tables.read(CONCEPTS, vocabulary=vocabulary_name(job.lake)).select("concept_id", "name")
+    aliases = job.tables.read(ALIASES).join(concepts, "concept_id")
+    meanings = concepts.withColumn("alias_id", F.col("concept_id")).unionByName(aliases)
+    # An id stands for itself if it can, and otherwise for the first of its concepts.
+    choice = F.struct(F.col("alias_id") != F.col("concept_id"), "concept_id", "name")
+    first = meanings.groupBy("alias_id").agg(F.min(choice).alias("choice")) if job.lake.has(ALIASES) else None
+    known = known_triples(job)
+    for role in ROLES:
+        own_id, concept = F.col("alias_id").alias(f"{role}_id"), F.col("concept_id").alias(f"{role}_concept")
+        named = first.select("alias_id", "choice.concept_id", "choice.name") if first else meanings
+        facts = facts.join(named.select(own_id, concept, F.col("name").alias(f"{role}_name")), f"{role}_id", "left")
+        known = known.join(meanings.select(own_id, concept), f"{role}_id")
+    keys = ["subject_concept", "relation", "object_concept"]
+    known = known.select(keys).distinct().withColumn("is_known", F.lit(True))
+    return facts.join(known, keys, "left").withColumn("is_novel", F.col("is_known").isNull())

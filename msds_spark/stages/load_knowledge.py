@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from msds_spark.errors import UserError
-from msds_spark.lake.tables import CONCEPTS, KNOWN_PAIRS, REJECTS, SEMNET, TERMS
+from msds_spark.lake.vocabulary import semnet_relations, vocabulary_name
 from msds_spark.sources import mesh, pairs
 from msds_spark.sources.files import find_files
 from msds_spark.sources.semnet import read_semnet
 from msds_spark.stages.job import Job
+from msds_spark.tables import CONCEPTS, KNOWN_PAIRS, REJECTS, SEMNET, TERMS
 from msds_spark.vocabulary.mesh import Mesh
 from msds_spark.vocabulary.namespaces import check_namespace
 
@@ -39,11 +40,11 @@ def load_semnet(job: Job, paths: Sequence[str]) -> None:
 
 def load_pairs(job: Job, paths: Sequence[str]) -> None:
     with job.stage("load pairs", writes=[KNOWN_PAIRS]) as run:
-        relations = sorted({*RELATIONS, job.config.relation, *job.lake.relations()})
+        relations = sorted({*RELATIONS, job.config.relation, *semnet_relations(job.lake)})
         files = [pairs.read_pairs(path, relations, job.config.relation) for path in find_files(paths, pairs.SUFFIXES)]
         known = [pair for found, _ in files for pair in found]
         rejects = [reject for _, found in files for reject in found]
-        if job.lake.vocabulary() == "mesh":
+        if vocabulary_name(job.lake) == "mesh":
             check_namespace(KNOWN_PAIRS.arrow(known))
         job.lake.add_missing(REJECTS, rejects)
         job.lake.add_missing(KNOWN_PAIRS, known)

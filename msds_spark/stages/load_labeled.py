@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from msds_spark.errors import UserError, withholding_text
-from msds_spark.lake.tables import LABELED, REJECTS, Reject
 from msds_spark.sources.labeled import READERS
 from msds_spark.sources.labeled.pair import NO_RELATION, LabeledPair
 from msds_spark.stages.job import Job
+from msds_spark.tables import LABELED, REJECTS, Reject
 
 
 def load_labeled(job: Job, paths: Sequence[str], name: str, file_format: str) -> None:
@@ -18,7 +18,7 @@ def load_labeled(job: Job, paths: Sequence[str], name: str, file_format: str) ->
     is_clinical = job.config.clinical or file_format == "i2b2"
     table, other = (LABELED.clinical, LABELED) if is_clinical else (LABELED, LABELED.clinical)
     with job.stage(f"load labeled {name}", writes=[table]) as run, withholding_text(is_clinical):
-        if job.lake.dataset(other, name=name).count_rows():
+        if {"name": name} in job.lake.partitions(other):
             raise UserError(f"{job.lake.root}/{other.name}: it already has a set named {name}; choose another --name")
         records = list(READERS[file_format](paths))
         pairs = [record for record in records if isinstance(record, LabeledPair)]

@@ -1,25 +1,26 @@
 """Loading the UMLS Metathesaurus and SemMedDB."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from deltalake.transaction import AddAction
+from pyspark.sql import functions as F
 
-from msds_spark.arrays import Ints, to_numpy
+from msds_spark.arrays import to_numpy
 from msds_spark.errors import UserError
-from msds_spark.lake.parts import Parts
-from msds_spark.lake.pieces import Piece
-from msds_spark.lake.tables import ALIASES, CONCEPTS, PREDICATIONS, REJECTS, TERMS, Reject
+from msds_spark.lake.vocabulary import vocabulary_name
 from msds_spark.sources import semmeddb
 from msds_spark.sources.files import find_files
 from msds_spark.sources.umls import find_rrf, read_rrf
+from msds_spark.spark.dataframes import cached
+from msds_spark.stages.input_files import read_files
 from msds_spark.stages.job import Job
+from msds_spark.tables import ALIASES, CONCEPTS, PREDICATIONS, REJECTS, TERMS, Reject
 from msds_spark.vocabulary import umls
 from msds_spark.vocabulary.namespaces import refuse_cuis
+
+PARSED = pa.schema([*PREDICATIONS.subset(*PREDICATIONS.columns), ("corrupt_at", pa.int64())])
 
 
 def load_umls(job: Job, paths: Sequence[str]) -> None:
@@ -59,47 +60,23 @@ def load_umls(job: Job, paths: Sequence[str]) -> None:
 
 def load_semmeddb(job: Job, paths: Sequence[str]) -> None:
     """A file replaces the rows that came from a file of its name."""
-    lake = job.lake
-    with job.stage("load semmeddb", writes=[PREDICATIONS]) as run, lake.new_parts(PREDICATIONS) as parts:
+    with job.stage("load semmeddb", writes=[PREDICATIONS]) as run:
         files = find_files(paths, semmeddb.SUFFIXES)
         if all(path.name.startswith("semmedVER") for path in files):  # NLM's folder holds its other tables too
             files = [path for path in files if "_PREDICATION." in path.name] or files
-        if lake.vocabulary() == "mesh":
+        if vocabulary_name(job.lake) == "mesh":
             refuse_cuis(files[0].name)
-        results = job.file_tasks(files).flatMap(iter).map(lambda path: _read(path, parts)).collect()
-        rejects = [Reject(read.file, at, "the row is corrupt") for read in results for at in read.corrupt.tolist()]
-        lake.add_missing(REJECTS, rejects)
-        marks = {read.file: read.checksum for read in results}
-        if any(lake.mark(PREDICATIONS, file) != checksum for file, checksum in marks.items()):
-            job.commit(parts, [action for read in results for action in read.added], _from_files(job, files), marks)
-        run.counts = {"predications": sum(read.rows for read in results), "rejected": len(rejects)}
+        with cached(read_files(job, files, _read_predications, PARSED)) as parsed:
+            outcomes = parsed.groupBy("file", "corrupt_at").count().collect()
+            rejects = [Reject(file, at, "the row is corrupt") for file, at, _ in outcomes if at]
+            job.lake.add_missing(REJECTS, rejects)
+            for name in sorted({path.name for path in files}):
+                rows = parsed.filter((F.col("file") == name) & F.col("corrupt_at").isNull())
+                job.tables.overwrite_if_changed(PREDICATIONS, rows, file=name)
+        run.counts = {"predications": sum(count for _, at, count in outcomes if not at), "rejected": len(rejects)}
 
 
-class _Read(NamedTuple):
-    file: str
-    added: list[AddAction]
-    rows: int
-    corrupt: Ints
-    checksum: int
-
-
-def _read(path: Path, parts: Parts) -> _Read:
-    writer, count, corrupt, checksum = parts.writer(), 0, [], 0
+def _read_predications(_: int, path: Path) -> Iterator[pa.RecordBatch]:
     for block in semmeddb.read_predications(path):
-        for batch in block.rows.to_batches():
-            writer.write(batch.append_column("file", pa.repeat(path.name, len(batch))))
-        count, checksum = count + len(block.rows), hash((checksum, block.checksum))
-        corrupt.append(block.corrupt)
-    return _Read(path.name, writer.close(), count, np.concatenate(corrupt), checksum)
-
-
-def _from_files(job: Job, files: list[Path]) -> dict[str, Ints | range]:
-    names = pa.array([path.name for path in files])
-
-    def rows_in(piece: Piece) -> tuple[str, Ints | range]:
-        found = np.concatenate([to_numpy(pc.is_in(batch["file"], names)) for batch in piece.batches(["file"], 1 << 20)])
-        return piece.name, piece.rows if found.all() else np.flatnonzero(found)
-
-    pieces = job.lake.pieces(PREDICATIONS)
-    found = job.spark.sparkContext.parallelize(pieces).map(rows_in).collect() if pieces else []
-    return {name: rows for name, rows in found if len(rows)}
+        for batch in (*block.rows.to_batches(), pa.record_batch({"corrupt_at": block.corrupt})):
+            yield batch.append_column("file", pa.repeat(path.name, len(batch)))

@@ -1,105 +1,98 @@
 """Loading PubMed files. All are read before any is committed, so a damaged one leaves the tables as they were."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-import numpy as np
-import pyarrow as pa
-from deltalake.transaction import AddAction
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from msds_spark.arrays import Ints
 from msds_spark.errors import UserError
-from msds_spark.lake.parts import Parts
-from msds_spark.lake.pieces import Piece
-from msds_spark.lake.tables import ARTICLES, REJECTS, TOMBSTONES
+from msds_spark.lake.revisions import KEYS, RECORD, with_winners
 from msds_spark.sources import pubmed
 from msds_spark.sources.files import find_files
-from msds_spark.spark.tasks import map_tasks
-from msds_spark.stages.documents import contested
-from msds_spark.stages.frames import placed_rows, rows_by_part
+from msds_spark.spark.dataframes import cached, count_where, for_join, in_files_of
+from msds_spark.stages.documents import is_read_by
+from msds_spark.stages.input_files import read_files
 from msds_spark.stages.job import Job
-from msds_spark.stages.parse_medline import MedlineParser
-from msds_spark.stages.revisions import KEYS, superseded
-from msds_spark.supervise.indexing import is_read
+from msds_spark.stages.parse_medline import OUTPUT, SKIPPED, MedlineParser
 from msds_spark.supervise.recipe import Recipe, load_recipe
+from msds_spark.tables import ARTICLES, FILES, REJECTS, TOMBSTONES, Reject
 
-NEEDED = pa.schema({"part": pa.string(), "row": pa.int64(), "is_needed": pa.bool_()})
+ARTICLES_PER_FILE, TOMBSTONES_PER_FILE = 25_000, 2_000_000
 
 
 def load_medline(job: Job, paths: Sequence[str]) -> None:
-    lake, config = job.lake, job.config
-    with (
-        job.stage("load medline", writes=[ARTICLES, TOMBSTONES]) as run,
-        lake.new_parts(ARTICLES) as articles,
-        lake.new_parts(TOMBSTONES) as tombstones,
-    ):
+    config = job.config
+    with job.stage("load medline", writes=[ARTICLES, TOMBSTONES]) as run:
         files = find_files(paths, pubmed.SUFFIXES)
         only_for = load_recipe(config.recipe, config.relation) if config.only_needed else None
-        results = (
-            job.file_tasks(files).map(MedlineParser(articles, tombstones, only_for, config.skip_damaged)).collect()
+        parsed = read_files(job, files, MedlineParser(only_for, config.skip_damaged), OUTPUT)
+        with cached(parsed), cached(parsed.select(KEYS)) as keys:
+            is_rejected = F.col("doc_id").isNull()
+            place = F.when(is_rejected, F.col("position")).alias("position")
+            outcomes = keys.groupBy("file", place, "reason").count().collect()
+            rejects = sorted(Reject(*row[:3]) for row in outcomes if row["position"])
+            counts = sum((Counter({row["reason"]: row["count"]}) for row in outcomes if not row["position"]), Counter())
+            if not counts:
+                cause = f"{rejects[0].file}: {rejects[0].reason}" if rejects else f"{files[0]}: it has no citations"
+                raise UserError(cause)
+            job.lake.add_missing(REJECTS, rejects)
+            records = _with_stored(job, keys.filter(~is_rejected), counts.total(), only_for)
+            changes = _commit(job, parsed.filter(F.col("reason").isNull()), counts[None], with_winners(records))
+
+        damaged = {reject.file for reject in rejects if reject.reason.startswith(SKIPPED)}
+        thinned = {row["file"] for row in outcomes if row["reason"] == "not_needed"}
+        readings = only_for.readings() if only_for else set()
+        loaded = {path.name for path in files} - damaged
+        job.lake.add_missing(
+            FILES, [(file, one) for file in loaded for one in (readings if file in thinned else [None])]
         )
-        counts = sum((result.counts for result in results), Counter[str]())
-        rejects = [reject for result in results for reject in result.rejects]
-        if not any(counts.values()):
-            cause = f"{rejects[0].file}: {rejects[0].reason}" if rejects else f"{files[0]}: it has no citations"
-            raise UserError(cause)
-
-        added = {
-            articles: [action for result in results for action in result.articles],
-            tombstones: [action for result in results for action in result.tombstones],
-        }
-        losers = _losers(job, added, only_for)
-        lake.add_missing(REJECTS, rejects)
-        # Tombstones go first, and old ones stay: if the run is killed in between, the next load sees who lost.
-        new_tombstones = {part: rows for part, rows in losers[tombstones].items() if part.startswith(tombstones.prefix)}
-        job.commit(tombstones, added[tombstones], new_tombstones)
-        job.commit(articles, added[articles], losers[articles])
-
-        repeats = sum(len(rows) for part, rows in losers[articles].items() if part.startswith(articles.prefix))
         run.counts = {
             "files": len(files),
-            "records": sum(counts.values()) + len(rejects),
+            "records": counts.total() + len(rejects),
             "rejected": len(rejects),
             "deletions": counts["deleted"],
             "not_needed": counts["not_needed"],
-            "repeated_or_superseded": repeats,
-            "citations_loaded": counts["citations"] - repeats,
-            "earlier_citations_replaced_or_deleted": sum(map(len, losers[articles].values())) - repeats,
+            "repeated_or_superseded": changes["repeated"],
+            "citations_loaded": counts[None] - changes["repeated"],
+            "earlier_citations_replaced_or_deleted": changes["replaced"],
         }
 
 
-def _losers(job: Job, added: dict[Parts, list[AddAction]], only_for: Recipe | None) -> dict[Parts, dict[str, Ints]]:
-    """For articles and for tombstones, the rows that lose, among the stored and the added."""
-    rivals = contested(
-        job, [piece for parts, new in added.items() for piece in job.lake.pieces(parts.table) + parts.pieces(new)]
-    )
-    own = {parts: [piece for piece in rivals if piece.folder == parts.folder] for parts in added}
-    losers = {}
-    if rivals:
-        articles, tombstones = (placed_rows(job, parts.table, pieces, KEYS) for parts, pieces in own.items())
-        records = articles.unionByName(tombstones, allowMissingColumns=True)
-        is_needed = F.lit(False)
-        if only_for:
-            needed = _needed(
-                job, [piece for piece in rivals if piece.folder == job.lake.folder / ARTICLES.name], only_for
-            )
-            records, is_needed = records.join(needed, ["part", "row"], "left"), F.col("is_needed")
-        losers = rows_by_part(
-            superseded(records, F.col("part").rlike("|".join(parts.prefix for parts in added)), is_needed)
-        )
-    return {
-        parts: {piece.name: losers[piece.name] for piece in pieces if piece.name in losers}
-        for parts, pieces in own.items()
+def _with_stored(job: Job, new: DataFrame, count: int, only_for: Recipe | None) -> DataFrame:
+    """Add the stored articles and tombstones that have the new records' PMIDs."""
+    articles = job.tables.read(ARTICLES).withColumn("is_needed", is_read_by(only_for) if only_for else F.lit(False))
+    stored = articles.unionByName(job.tables.read(TOMBSTONES), allowMissingColumns=True)
+    stored = stored.withColumn("file_number", F.lit(None).cast("int")).select(*KEYS, "is_needed")
+    stored = stored.join(for_join(new.select("doc_id"), count), "doc_id", "left_semi")
+    return new.withColumn("is_needed", F.col("reason").isNull() & F.lit(bool(only_for))).unionByName(stored)
+
+
+def _commit(job: Job, articles: DataFrame, count: int, records: DataFrame) -> dict[str, int]:
+    """Tombstones go first. If the run is killed in between, loading the files again finds the articles that lost."""
+    tables = job.tables
+    is_new, is_article, wins = F.col("file_number").isNotNull(), F.col("reason").isNull(), F.col("wins")
+    kinds = {
+        "repeated": is_article & is_new & ~wins,
+        "replaced": is_article & ~is_new & ~wins,
+        "new_tombstones": ~is_article & is_new & wins,
+        "old_tombstones": ~is_article & ~is_new & ~wins,
     }
+    with cached(records.filter(~is_article | ~wins)) as records:
+        sizes = count_where(records, **kinds)
+        tombstones = in_files_of(records.filter(kinds["new_tombstones"]), sizes["new_tombstones"], TOMBSTONES_PER_FILE)
+        if sizes["old_tombstones"]:
+            tables.merge(TOMBSTONES, tombstones, records.filter(kinds["old_tombstones"]))
+        elif sizes["new_tombstones"]:
+            tables.append(TOMBSTONES, tombstones)
+        job.lake.append(TOMBSTONES, TOMBSTONES.arrow([]))
 
-
-def _needed(job: Job, articles: list[Piece], recipe: Recipe) -> DataFrame:
-    """Whether the recipe reads each article, by `part` and `row`."""
-
-    def of_piece(piece: Piece) -> Iterator[pa.RecordBatch]:
-        flags = [is_read(batch, recipe) for batch in piece.batches(["doc_id", "headings"], 20_000)]
-        yield pa.record_batch([pa.repeat(piece.name, len(piece)), piece.numbers(), np.concatenate(flags)], NEEDED)
-
-    return map_tasks(job.spark, job.shares(articles), of_piece, NEEDED)
+        if sizes["repeated"]:
+            repeated = for_join(records.filter(kinds["repeated"]).select(RECORD), sizes["repeated"])
+            articles = articles.join(repeated, RECORD, "left_anti")
+        articles = in_files_of(articles, count - sizes["repeated"], ARTICLES_PER_FILE)
+        if sizes["replaced"]:
+            tables.merge(ARTICLES, articles, records.filter(kinds["replaced"]))
+        elif count > sizes["repeated"] or not job.lake.has(ARTICLES):
+            tables.append(ARTICLES, articles)
+    return sizes

@@ -1,11 +1,13 @@
 """The stages in their order. The command line, `jobs/` and Python programs all come through here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
-from msds_spark.lake.corpora import CORPORA
+from msds_spark.corpora import CORPORA
 from msds_spark.lake.slices import Slice, stored_slices
+from msds_spark.lake.vocabulary import require_vocabulary
 from msds_spark.stages.annotate import annotate
-from msds_spark.stages.derived import sweep
 from msds_spark.stages.extract import extract, slices_to_label
 from msds_spark.stages.facts import update_facts
 from msds_spark.stages.job import Job
@@ -13,6 +15,8 @@ from msds_spark.stages.load_knowledge import load_mesh, load_pairs, load_semnet
 from msds_spark.stages.load_licensed import load_semmeddb, load_umls
 from msds_spark.stages.load_medline import load_medline
 from msds_spark.stages.load_notes import load_notes
+from msds_spark.stages.refresh import drop, sweep
+from msds_spark.tables import FILES
 
 # The quick ones come first: a mistake in them shows at once, and Spark starts meanwhile.
 LOADERS = {
@@ -40,9 +44,29 @@ def run(job: Job) -> None:
     _label(job, targets)
 
 
+def update(job: Job, fetch: Callable[[set[str]], list[Path]]) -> None:
+    """`fetch` is given the names of the PubMed files that the lake has, and downloads the others."""
+    require_vocabulary(job.lake)
+    if files := fetch(set(job.lake.read(FILES, ["file"])["file"].to_pylist())):
+        load_medline(job, list(map(str, files)))
+    run(job)
+
+
+@contextmanager
+def temporary_examples(job: Job) -> Iterator[None]:
+    """Label by the config's recipe, and remove those examples afterwards."""
+    targets = slices_to_label(job)
+    try:
+        catch_up_and_extract(job)
+        yield
+    finally:
+        for target in targets:
+            drop(job, target)
+
+
 def catch_up_and_extract(job: Job) -> None:
     targets = slices_to_label(job)
-    annotate(job, [target.corpus for target in targets], cheaply=True)
+    annotate(job, [target.corpus for target in targets], may_be_slow=False)
     _label(job, targets)
 
 
@@ -52,14 +76,19 @@ def annotate_and_sweep(job: Job) -> None:
 
 
 def remove_stale_rows(job: Job, but: Sequence[Slice] = ()) -> None:
-    """From the examples and predictions that this run does not bring up to date."""
+    """Sweep the examples, predictions and facts that this run does not bring up to date."""
+    others = [target for target in stored_slices(job.lake) if target not in but]
     for corpus in CORPORA:
-        if targets := [target for target in stored_slices(job.lake, corpus) if target not in but]:
-            with job.stage(f"sweep {corpus.source}", [corpus.documents], [corpus.examples, corpus.predictions]) as run:
-                run.counts = {"stale_rows_removed": sweep(job, targets)}
-                for values in job.lake.partitions(corpus.facts):
-                    if (target := Slice(corpus, corpus.predictions, values)) not in but:
-                        update_facts(job, target)
+        targets = [target for target in others if target.corpus == corpus and job.lake.has(corpus.documents)]
+        # A model whose last prediction has gone still has facts to remove.
+        models = {part["model"] for table in (corpus.predictions, corpus.facts) for part in job.lake.partitions(table)}
+        models -= {target.partition.get("model", "") for target in but}
+        if targets or models:
+            writes = {corpus.facts, *(target.table for target in targets)}
+            with job.stage(f"sweep {corpus.source}", [corpus.documents], list(writes)) as run:
+                run.counts = {"documents_whose_rows_were_removed": sum(sweep(job, target) for target in targets)}
+                for model in sorted(models):
+                    update_facts(job, corpus, model)
 
 
 def _label(job: Job, targets: list[Slice]) -> None:

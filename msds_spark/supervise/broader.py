@@ -6,7 +6,7 @@ import pyarrow as pa
 
 
 def broader_descriptors(concepts: pa.Table, numbers: Mapping[str, int]) -> pa.ListArray:
-    """For each concept: its parents in the tree, its pharmacological actions, and the headings that it maps to."""
+    """List each concept's parents in the tree, its pharmacological actions, and the headings that it maps to."""
     rows = concepts.select(["descriptor_id", "name", "tree_numbers", "actions", "mapped_to"]).to_pydict()
     by_name: dict[str, int] = {}
     by_place: dict[str, int] = {}

@@ -8,7 +8,7 @@ from msds_spark.arrays import Bools
 
 
 def parse(condition: str) -> tuple[bool, list[str]]:
-    """Whether it is negated, and its alternatives."""
+    """Return whether the condition is negated, and its alternatives."""
     condition = " ".join(condition.split())
     return condition.startswith("not "), condition.removeprefix("not ").split(" or ")
 

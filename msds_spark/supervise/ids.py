@@ -10,7 +10,7 @@ ID = "S10"
 
 
 class ConceptIds:
-    """Sorted arrays, since a dict of the Metathesaurus would cost each worker half a gigabyte."""
+    """It uses sorted arrays, since a dict of the Metathesaurus would cost each worker half a gigabyte."""
 
     def __init__(self, ids: pa.Array, aliases: pa.Table) -> None:
         self.ids = ids
@@ -21,12 +21,12 @@ class ConceptIds:
         self._keys, self._numbers = keys[order], np.append(numbers[order], -1)
 
     def every(self, ids: pa.Array) -> tuple[Ints, Ints]:
-        """Each concept that an id stands for, as (the id's position, the concept's number)."""
+        """List each concept that an id stands for, as (the id's position, the concept's number)."""
         position, at = expand(*self._ranges(ids))
         return position, self._numbers[at]
 
     def first(self, ids: pa.Array) -> Ints:
-        """-1 for an id that stands for nothing."""
+        """Number the first concept that each id stands for, with -1 for an id that stands for none."""
         start, stop = self._ranges(ids)
         return self._numbers[np.where(start < stop, start, -1)]
 
@@ -46,6 +46,6 @@ class NamedConcepts:
         self._names = concepts["name"].combine_chunks()
 
     def look_up(self, ids: pa.Array) -> tuple[pa.Array, pa.Array]:
-        """The vocabulary's own id and name for each. An id that it lacks stays as it is, with no name."""
+        """Give the vocabulary's own id and name for each id. One that it lacks stays as it is, with no name."""
         numbers = pa.array(found := self.ids.first(ids), mask=found < 0)
         return pc.coalesce(self.ids.ids.take(numbers), ids), self._names.take(numbers)

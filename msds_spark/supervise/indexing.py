@@ -1,14 +1,13 @@
 """What articles' MeSH indexing says."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from functools import cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from msds_spark.arrays import Bools, Ints, flatten, hashes, is_drawn, look_up, to_numpy
+from msds_spark.arrays import Bools, Ints, flatten, hashes, is_drawn, look_up, run_starts, to_numpy
 from msds_spark.supervise.conditions import all_hold
 from msds_spark.supervise.knowledge import Knowledge
 from msds_spark.supervise.recipe import MOST_QUALIFIER_SETS, Recipe
@@ -16,26 +15,32 @@ from msds_spark.supervise.recipe import MOST_QUALIFIER_SETS, Recipe
 MAJOR = np.uint32(1 << MOST_QUALIFIER_SETS)
 SAMPLE_SEED = 1 << 41  # far from the seeds that cut development sets
 DESCRIPTOR_BITS = 20
+INDEXING = pa.schema({"article_sets": pa.int64(), "descriptor_sets": pa.binary()})
+"""These columns carry an article's indexing through the join with its sentences."""
 
 
-def is_read(articles: pa.RecordBatch, recipe: Recipe) -> Bools:
-    """Which articles the recipe reads. They have `doc_id`, and the names of their headings' qualifiers."""
-    article, heading = flatten(articles["headings"])
-    found = _or_at(len(articles), article, _sets_of(heading, recipe))
+def qualifier_names(headings: pa.ListArray) -> pa.ListArray:
+    """List the qualifiers of each article, under any of its headings."""
+    article, heading = flatten(headings)
+    owner, qualifier = flatten(heading.field("qualifiers"))
+    offsets = np.searchsorted(article[owner], np.arange(len(headings) + 1))
+    return pa.ListArray.from_arrays(offsets.astype(np.int32), qualifier.field("name"))
+
+
+def is_read(recipe: Recipe, doc_ids: pa.Array, qualifiers: pa.ListArray) -> Bools:
+    """Tell which articles the recipe reads, from the names of each one's qualifiers."""
+    article, names = flatten(qualifiers)
+    found = _or_at(len(doc_ids), article, _bits(names, recipe))
     bits = {name: 1 << at for at, name in enumerate(recipe.qualifiers)}
-    return admits(recipe, lambda name: found & bits[name] > 0, articles["doc_id"])
-
-
-def admits(recipe: Recipe, has_qualifier: Callable[[str], Bools], doc_ids: pa.Array) -> Bools:
     wanted, drawn = np.full(len(doc_ids), not recipe.reads), cache(lambda: hashes(doc_ids))
     for reading in recipe.reads:
-        held = all_hold(reading.article, has_qualifier, len(doc_ids))
+        held = all_hold(reading.article, lambda name: found & bits[name] > 0, len(doc_ids))
         wanted |= held if reading.rate == 1 else held & is_drawn(drawn(), reading.rate, SAMPLE_SEED)
     return wanted
 
 
 def descriptor_numbers(knowledge: Knowledge, terms: pa.Table) -> dict[str, int]:
-    """By id, and by name in lower case. A heading's old name stays on as a term, so all of MeSH's terms count."""
+    """Number the descriptors by id and by name in lower case. A heading's old name stays on as one of its terms."""
     terms = terms.sort_by([("preferred", "ascending"), ("concept_id", "descending")]).combine_chunks()
     by_id = {ui: number for number, ui in enumerate(knowledge.descriptor_id.dictionary.to_pylist())}
     concept = knowledge.ids.first(terms["concept_id"].combine_chunks())
@@ -44,65 +49,60 @@ def descriptor_numbers(knowledge: Knowledge, terms: pa.Table) -> dict[str, int]:
     return dict(zip(names, descriptor[descriptor >= 0].tolist(), strict=True)) | by_id
 
 
-@dataclass(frozen=True)
+def encode_indexing(articles: pa.RecordBatch, recipe: Recipe, descriptors: Mapping[str, int]) -> pa.RecordBatch:
+    """Give `doc_id` and the columns of INDEXING for each article that the recipe reads."""
+    wanted = is_read(recipe, articles["doc_id"], qualifier_names(articles["headings"]))
+    articles = articles if wanted.all() else articles.filter(wanted)
+    article, heading = flatten(articles["headings"])
+    owner, qualifier = flatten(heading.field("qualifiers"))
+    bits = _or_at(len(heading), owner, _bits(qualifier.field("name"), recipe))
+    is_major = _or_at(len(heading), owner, to_numpy(qualifier.field("major"))) | to_numpy(heading.field("major"))
+    useful = np.flatnonzero(bits)
+    descriptor = look_up(heading.field("descriptor_id").take(useful), descriptors, -1)
+    # Older files and MEDLINE text give no ids, and MeSH retires some.
+    by_name = descriptor < 0
+    descriptor[by_name] = look_up(pc.utf8_lower(heading.field("name").take(useful[by_name])), descriptors, -1)
+    useful, descriptor = useful[descriptor >= 0], descriptor[descriptor >= 0]
+
+    entries = descriptor << 32 | (bits | is_major * MAJOR)[useful]
+    offsets = np.searchsorted(article[useful], np.arange(len(articles) + 1)).astype(np.int32) * entries.itemsize
+    packed = pa.Array.from_buffers(pa.binary(), len(articles), [None, pa.py_buffer(offsets), pa.py_buffer(entries)])
+    return pa.record_batch(
+        [articles["doc_id"], _or_at(len(articles), article, bits), packed], ["doc_id", *INDEXING.names]
+    )
+
+
 class Indexing:
-    """For some articles, which of a recipe's qualifier sets each descriptor has."""
+    """Which of a recipe's qualifier sets the articles have, for sentences that have the columns of INDEXING."""
 
-    pmids: Ints
-    whole_sets: np.ndarray
-    """For each article, a bit for each set that it has under any descriptor."""
-    keys: Ints
-    """A PMID and a descriptor's number, packed and sorted."""
-    sets: np.ndarray
-    """For each key, a bit for each set, and `MAJOR`."""
-
-    @staticmethod
-    def of(articles: pa.RecordBatch, recipe: Recipe, descriptors: Mapping[str, int]) -> "Indexing":
-        pmids = pmid_numbers(articles["doc_id"])
-        article, heading = flatten(articles["headings"])
-        bits = _sets_of(heading, recipe)
-        article, heading, bits = article[bits > 0], heading.filter(bits > 0), bits[bits > 0]
-        owner, qualifier = flatten(heading.field("qualifiers"))
-        is_major = _or_at(len(heading), owner, to_numpy(qualifier.field("major"))) | to_numpy(heading.field("major"))
-        descriptor = look_up(heading.field("descriptor_id"), descriptors, -1)
-        # Older files and MEDLINE text give no ids, and MeSH retires some.
-        by_name = descriptor < 0
-        descriptor[by_name] = look_up(pc.utf8_lower(heading.field("name").filter(by_name)), descriptors, -1)
-        keys, found = pmids[article] << DESCRIPTOR_BITS | descriptor, descriptor >= 0
-        return Indexing(pmids, _or_at(len(pmids), article, bits), keys[found], (bits | is_major * MAJOR)[found])
-
-    @staticmethod
-    def join(parts: Iterable["Indexing"]) -> "Indexing":
+    def __init__(self, sentences: pa.RecordBatch) -> None:
+        starts = run_starts(sentences["doc_id"])
+        self._article = np.searchsorted(starts, np.arange(len(sentences)), "right") - 1
+        self._article_sets = to_numpy(sentences["article_sets"])
+        packed = sentences["descriptor_sets"].take(starts)
+        entries = np.frombuffer(b"".join(packed.to_pylist()), np.int64)
+        article = np.repeat(np.arange(len(starts)), to_numpy(pc.binary_length(packed)) // entries.itemsize)
         # The last key is above all others, so that a search always lands on one.
-        top, none = np.array([np.iinfo(np.int64).max]), np.zeros(1, np.uint32)
-        every = [vars(part).values() for part in (*parts, Indexing(top, none, top, none))]
-        pmids, whole_sets, keys, sets = map(np.concatenate, zip(*every, strict=True))
-        order, (keys, at) = np.argsort(pmids), np.unique(keys, return_inverse=True)
-        return Indexing(pmids[order], whole_sets[order], keys, _or_at(len(keys), at, sets))
+        keys = np.append(article << DESCRIPTOR_BITS | entries >> 32, np.iinfo(np.int64).max)
+        self._keys, at = np.unique(keys, return_inverse=True)
+        self._sets = _or_at(len(self._keys), at[:-1], entries & 0xFFFFFFFF)
 
-    def covers(self, pmids: Ints) -> Bools:
-        return self.pmids[np.searchsorted(self.pmids, pmids)] == pmids
+    def article_sets(self, sentence: Ints) -> np.ndarray:
+        """Give a bit for each set that the sentence's article has under any descriptor."""
+        return self._article_sets[sentence]
 
-    def article_sets(self, pmids: Ints) -> np.ndarray:
-        """Of articles that it covers."""
-        return self.whole_sets[np.searchsorted(self.pmids, pmids)]
-
-    def sets_of(self, pmids: Ints, descriptors: Ints) -> np.ndarray:
-        keys = pmids << DESCRIPTOR_BITS | descriptors
-        at = np.searchsorted(self.keys, keys)
-        return np.where(self.keys[at] == keys, self.sets[at], 0)
+    def sets_of(self, sentence: Ints, descriptors: Ints) -> np.ndarray:
+        """Give a bit for each set that the sentence's article has under this descriptor, and `MAJOR`."""
+        keys = self._article[sentence] << DESCRIPTOR_BITS | descriptors
+        at = np.searchsorted(self._keys, keys)
+        return np.where(self._keys[at] == keys, self._sets[at], 0)
 
 
-def pmid_numbers(doc_ids: pa.Array) -> Ints:
-    return to_numpy(doc_ids.cast(pa.int64()))
-
-
-def _sets_of(headings: pa.StructArray, recipe: Recipe) -> np.ndarray:
-    """For each heading, a bit for each set that has one of its qualifiers."""
+def _bits(qualifiers: pa.Array, recipe: Recipe) -> Ints:
+    """Give each qualifier a bit for each of the recipe's sets that has it."""
     sets = list(recipe.qualifiers.values())
     bits = {name: sum(1 << at for at, names in enumerate(sets) if name in names) for name in set().union(*sets)}
-    heading, qualifier = flatten(headings.field("qualifiers"))
-    return _or_at(len(headings), heading, look_up(qualifier.field("name"), bits, 0))
+    return look_up(qualifiers, bits, 0)
 
 
 def _or_at(size: int, places: Ints, bits: np.ndarray) -> np.ndarray:

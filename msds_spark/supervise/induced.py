@@ -62,7 +62,7 @@ class InducedBase:
         return [names[node] for node in nodes]
 
     def align(self, sentences: Sequence[str], document: Ints, annotator: Annotator | None) -> pd.DataFrame:
-        """For each sentence and triplet whose entities it has, the nearest two mentions that do not overlap."""
+        """For each sentence and triplet whose entities it has, find the nearest two mentions that do not overlap."""
         found = [self._by_text(sentences)]
         if annotator:
             mentions = annotator.annotate(sentences, document)

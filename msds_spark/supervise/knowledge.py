@@ -18,7 +18,11 @@ def pack(subject: Ints, object_: Ints) -> Ints:
 
 
 class Knowledge:
-    def __init__(self, concepts: pa.Table, aliases: pa.Table, valid_types: Collection[tuple[str, str]]) -> None:
+    def __init__(
+        self, concepts: pa.Table, aliases: pa.Table, valid_types: Collection[tuple[str, str]], fingerprint: str = ""
+    ) -> None:
+        self.fingerprint = fingerprint
+        """This changes whenever the tables that it was built from do."""
         self.ids = ConceptIds(concepts["concept_id"].combine_chunks(), aliases)
         self.descriptor_id = concepts["descriptor_id"].combine_chunks().dictionary_encode()
         self.descriptor: Ints = to_numpy(self.descriptor_id.indices.fill_null(-1)).astype(np.int64)
@@ -39,15 +43,15 @@ class Knowledge:
             best = [min(wanted.intersection(types) or types, default=None) for types in sets]
             self._type[role] = pa.array(best, pa.string())
         self._broader: pa.ListArray | None = None
-        self.learn_pairs(np.zeros(0, np.int64))
+        self.set_known_pairs(np.zeros(0, np.int64))
 
-    def learn_pairs(self, pairs: Ints) -> None:
-        """The known ones, as `pack` gives them, sorted."""
+    def set_known_pairs(self, pairs: Ints) -> None:
+        """The pairs must be packed by `pack`, and sorted."""
         self._known = np.append(pairs, np.iinfo(np.int64).max)
         self.in_known_pairs = {role: np.zeros(len(self.descriptor), bool) for role in ROLES}
         self.in_known_pairs["subject"][pairs >> 32] = self.in_known_pairs["object"][pairs & 0xFFFFFFFF] = True
 
-    def learn_tree(self, mesh: pa.Table) -> None:
+    def set_tree(self, mesh: pa.Table) -> None:
         """A UMLS concept takes the place of its descriptor."""
         numbers = {ui: number for number, ui in enumerate(self.descriptor_id.dictionary.to_pylist())}
         own = pc.coalesce(self.descriptor_id.dictionary_decode(), self.ids.ids)
@@ -58,7 +62,7 @@ class Knowledge:
         return self._known[np.searchsorted(self._known, pairs)] == pairs
 
     def broader(self, concept: Ints) -> tuple[Ints, Ints]:
-        """Each descriptor above a concept, as (the concept's position, the descriptor's number)."""
+        """List each descriptor above a concept, as (the concept's position, the descriptor's number)."""
         assert self._broader is not None
         position, descriptors = flatten(self._broader.take(concept))
         return position, to_numpy(descriptors).astype(np.int64)
@@ -70,11 +74,11 @@ class Knowledge:
         return by_type[self._type_set[concept]] | np.append(by_descriptor, False)[self.descriptor[concept]]
 
     def suits(self, role: str, concept: Ints) -> Bools:
-        """Whether it has a semantic type that the relation allows in this role."""
+        """Tell whether each concept has a semantic type that the relation allows in this role."""
         return self._suits[role][self._type_set[concept]]
 
     def is_type_valid(self, subject: Ints, object_: Ints) -> Bools:
-        """Whether the relation allows any type of the one with any type of the other."""
+        """Tell whether the relation allows any type of the one with any type of the other."""
         return self._valid[self._type_set[subject], self._type_set[object_]]
 
     def type_name(self, role: str, concept: Ints) -> pa.Array:

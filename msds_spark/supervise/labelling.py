@@ -9,16 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from msds_spark.arrays import Bools, Ints, hex_ids, is_drawn, row_hashes, to_numpy
-from msds_spark.lake.tables import PAIR_COLUMNS
 from msds_spark.supervise.conditions import all_hold
-from msds_spark.supervise.indexing import MAJOR, Indexing, pmid_numbers
+from msds_spark.supervise.indexing import MAJOR
 from msds_spark.supervise.knowledge import ROLES, Knowledge
-from msds_spark.supervise.pairs import Mentions, Pairs
+from msds_spark.supervise.pairs import MentionBatch, Pairs
 from msds_spark.supervise.recipe import Recipe, Rule
+from msds_spark.tables import PAIR_COLUMNS
 
 VERSION = 1
 """Raise this with any change to what a rule means, so that lakes label again."""
-UNSETTLED, NOT_DRAWN = -1, -2
+NO_RULE, NOT_DRAWN = -1, -2
 SEEN = ("kept", "sentences", "mentions", "mentions_in_the_vocabulary", "sentences_too_crowded", "pairs_of_spans")
 # A pair's condition can hold only for mentions that meet these, which spares making the other pairs.
 IMPLIED = {"type_valid": "suits", "known": "in_known_pairs"}
@@ -28,14 +28,12 @@ IMPLIED = {"type_valid": "suits", "known": "in_known_pairs"}
 class Labeller:
     recipe: Recipe
     knowledge: Knowledge
-    indexing: Indexing
 
-    def __call__(self, sentences: pa.RecordBatch, counts: np.ndarray) -> Iterator[pa.RecordBatch]:
-        """The examples. `counts` has a row for each sentence, to be filled in under `count_names`."""
-        is_read = self.indexing.covers(pmid_numbers(sentences["doc_id"])) if self.recipe.reads else None
-        for at, mentions in Mentions.of(sentences, self.knowledge, is_read):
-            pairs, rule, group = self._settle(mentions)
-            counts[at] = self._counts(pairs, rule)
+    def __call__(self, sentences: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+        """Yield examples, and each document's `counts` in the order of `count_names`."""
+        for mentions in MentionBatch.in_groups(sentences, self.knowledge):
+            pairs, rule, group = self._apply_rules(mentions)
+            yield mentions.counts_by_document(self._counts(pairs, rule))
             labels = np.array([*(-1 if each.label == "drop" else each.label for each in self.recipe.rules), -1, -1])
             wanted = np.flatnonzero(labels[rule] >= 0)
             columns = pairs.only(wanted).columns()
@@ -49,34 +47,34 @@ class Labeller:
                 }
             )
 
-    def _settle(self, mentions: Mentions) -> tuple[Pairs, Ints, np.ndarray]:
-        """Pairs that include all the type-valid ones; the first rule that holds for each; and its group, or 0."""
+    def _apply_rules(self, mentions: MentionBatch) -> tuple[Pairs, Ints, np.ndarray]:
+        """Return pairs that include all the type-valid ones, the first rule that holds for each, and its group."""
         test = cache(partial(self._test_mentions, mentions))
         allowed = [[self._may_be(role, rule, mentions, test) for role in ROLES] for rule in self.recipe.rules]
         pairs = mentions.pairs(*np.any([*allowed, [mentions.suit(role) for role in ROLES]], axis=0))
-        settled, group = np.full(len(pairs), UNSETTLED), np.zeros(len(pairs), np.uint64)
+        chosen, group = np.full(len(pairs), NO_RULE), np.zeros(len(pairs), np.uint64)
         for number, (rule, (subjects, objects)) in enumerate(zip(self.recipe.rules, allowed, strict=True)):
-            at = np.flatnonzero((settled == UNSETTLED) & subjects[pairs.subject] & objects[pairs.object])
+            at = np.flatnonzero((chosen == NO_RULE) & subjects[pairs.subject] & objects[pairs.object])
             at = at[all_hold(rule.pair, partial(getattr, pairs.only(at)), len(at))]
             if rule.text:
                 at = at[all_hold(rule.text, partial(self._matches, pairs.only(at).masked()), len(at))]
             if rule.together:
                 group[at] = pairs.only(at).groups(partial(self._matches, name=rule.together))
                 at = at[group[at] != 0]
-            settled[at] = number
+            chosen[at] = number
             if rule.rate < 1:
-                settled[at[~is_drawn(group[at] if rule.together else pairs.only(at).hashes(), rule.rate)]] = NOT_DRAWN
-        return pairs, settled, group
+                chosen[at[~is_drawn(group[at] if rule.together else pairs.only(at).hashes(), rule.rate)]] = NOT_DRAWN
+        return pairs, chosen, group
 
-    def _may_be(self, role: str, rule: Rule, mentions: Mentions, test: Callable[[str, str], Bools]) -> Bools:
+    def _may_be(self, role: str, rule: Rule, mentions: MentionBatch, test: Callable[[str, str], Bools]) -> Bools:
         implied = [IMPLIED[name] for name in rule.pair if name in IMPLIED] + ["preferred"] * (rule.label == 0)
         size = len(mentions.concept)
         own = all_hold(getattr(rule, role) + implied, partial(test, role), size)
         return own & all_hold(rule.article, partial(test, "article"), size)
 
-    def _test_mentions(self, mentions: Mentions, role: str, name: str) -> Bools:
+    def _test_mentions(self, mentions: MentionBatch, role: str, name: str) -> Bools:
         if role == "article":
-            return self.indexing.article_sets(mentions.pmids) & self._bit(name) > 0
+            return mentions.indexing.article_sets(mentions.sentence) & self._bit(name) > 0
         if name in self.recipe.types:
             return self.knowledge.has_types(self.recipe.types[name], mentions.concept)
         match name:
@@ -87,8 +85,8 @@ class Labeller:
             case "in_known_pairs":
                 return self.knowledge.in_known_pairs[role][mentions.concept]
         if name.startswith("near "):
-            return mentions.nearby_sets(self.indexing) & self._bit(name.removeprefix("near ")) > 0
-        return mentions.heading_sets(self.indexing) & (MAJOR if name == "major" else self._bit(name)) > 0
+            return mentions.nearby_sets & self._bit(name.removeprefix("near ")) > 0
+        return mentions.heading_sets & (MAJOR if name == "major" else self._bit(name)) > 0
 
     def _bit(self, qualifier_set: str) -> int:
         return 1 << list(self.recipe.qualifiers).index(qualifier_set)
@@ -113,7 +111,7 @@ class Labeller:
         ]
         is_positive = np.array([*(each.label == 1 for each in rules), False, False])[rule]
         counted = pairs.is_preferred | is_positive
-        others = [pairs.type_valid & is_positive, pairs.type_valid & (rule == UNSETTLED), counted & (rule == NOT_DRAWN)]
+        others = [pairs.type_valid & is_positive, pairs.type_valid & (rule == NO_RULE), counted & (rule == NOT_DRAWN)]
         by_rule = [counted & (rule == number) for number in range(len(rules))]
         return np.stack([*seen, *(tally(sentence[which]) for which in [*others, *by_rule])], axis=1)
 
@@ -125,7 +123,7 @@ def count_names(recipe: Recipe) -> list[str]:
 
 
 def funnel(counts: dict[str, int]) -> dict[str, int]:
-    """The drops and the negatives add up to `pairs_of_spans`."""
+    """Arrange the counts so that the drops and the negatives add up to `pairs_of_spans`."""
 
     def starting(prefix: str) -> dict[str, int]:
         return {name: count for name, count in counts.items() if name.startswith(prefix) and count}
@@ -141,7 +139,7 @@ def funnel(counts: dict[str, int]) -> dict[str, int]:
 
 
 def example_ids(pairs: pa.RecordBatch, recipe: str, relation: str | None = None) -> pa.Array:
-    """With no `relation`, each row has its own."""
+    """Hash each example into its id. With no `relation`, each row's own is used."""
     content = pairs.select([name for name in PAIR_COLUMNS if not name.endswith("_type")])
     names = pa.record_batch({"recipe": [recipe], "relation": [relation or ""]})
     own = np.uint64(0) if relation else row_hashes(pairs.select(["relation"]))

@@ -8,20 +8,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from msds_spark.arrays import Bools, Ints, expand, flatten, row_hashes, to_numpy
-from msds_spark.supervise.indexing import Indexing, pmid_numbers
+from msds_spark.arrays import Bools, Ints, expand, flatten, row_hashes, run_starts, to_numpy
+from msds_spark.supervise.indexing import Indexing
 from msds_spark.supervise.knowledge import ROLES, Knowledge
 
 SENTENCE_COLUMNS = ["doc_id", "source", "sentence_index", "text", "mentions"]
 # Pairs grow with the square of the mentions, and each holds a copy of its sentence.
 MOST_MENTIONS, MOST_CHARACTERS = 200, 10_000
 PAIR_BYTES_AT_ONCE = 400 << 20
-# Their MeSH types are those of treatments, and a model that sees masks cannot tell them from one.
-NEVER_CANDIDATES = {"D010919": "Placebos", "D001244": "Association"}
+# A placebo has the MeSH types of a treatment, and a model that sees masks cannot tell it from one.
+NEVER_CANDIDATES = {"D010919": "Placebos"}
 
 
-class Mentions:
-    """Parallel arrays, in order of sentence. Mentions of concepts that the vocabulary lacks are left out."""
+class MentionBatch:
+    """These are parallel arrays, in order of sentence. Concepts that the vocabulary lacks are left out."""
 
     def __init__(self, sentences: pa.RecordBatch, knowledge: Knowledge) -> None:
         self.sentences, self.knowledge = sentences, knowledge
@@ -40,42 +40,43 @@ class Mentions:
         kept = kept[~self.is_crowded[sentence[kept]]]
         self.sentence, self.concept = sentence[kept], concept[kept]
         self.start, self.end, self.preferred = start[kept], end[kept], preferred[kept]
-        self._sets: dict[str, np.ndarray] = {}
 
     @staticmethod
-    def of(
-        sentences: pa.RecordBatch, knowledge: Knowledge, wanted: Bools | None = None
-    ) -> Iterator[tuple[Ints, "Mentions"]]:
-        """The numbers of some of the sentences, and their mentions: few enough that their pairs fit in memory."""
-        numbers = np.arange(len(sentences)) if wanted is None else np.flatnonzero(wanted)
-        mentions, characters, is_crowded = (column[numbers] for column in _sizes(sentences))
+    def in_groups(sentences: pa.RecordBatch, knowledge: Knowledge) -> Iterator["MentionBatch"]:
+        """Split the sentences into groups that are small enough for their pairs to fit in memory."""
+        mentions, characters, is_crowded = _sizes(sentences)
         group = np.cumsum(mentions**2 * (characters + 100) * ~is_crowded) // PAIR_BYTES_AT_ONCE
-        for at in filter(len, np.split(numbers, np.flatnonzero(np.diff(group)) + 1)):
-            yield at, Mentions(sentences if len(at) == len(sentences) else sentences.take(at), knowledge)
+        for at in filter(len, np.split(np.arange(len(sentences)), np.flatnonzero(np.diff(group)) + 1)):
+            yield MentionBatch(sentences if len(at) == len(sentences) else sentences.take(at), knowledge)
 
     @cached_property
-    def pmids(self) -> Ints:
-        return pmid_numbers(self.sentences["doc_id"])[self.sentence]
+    def indexing(self) -> Indexing:
+        return Indexing(self.sentences)
 
-    def heading_sets(self, indexing: Indexing) -> np.ndarray:
-        """A bit for each qualifier set under which the mention's article is indexed with its concept."""
-        if "own" not in self._sets:
-            self._sets["own"] = indexing.sets_of(self.pmids, self.knowledge.descriptor[self.concept])
-        return self._sets["own"]
+    @cached_property
+    def heading_sets(self) -> np.ndarray:
+        """Give a bit for each qualifier set under which the mention's article is indexed with its concept."""
+        return self.indexing.sets_of(self.sentence, self.knowledge.descriptor[self.concept])
 
-    def nearby_sets(self, indexing: Indexing) -> np.ndarray:
-        """The same for its concept, or a broader one."""
-        if "near" not in self._sets:
-            mention, descriptor = self.knowledge.broader(self.concept)
-            self._sets["near"] = self.heading_sets(indexing).copy()
-            np.bitwise_or.at(self._sets["near"], mention, indexing.sets_of(self.pmids[mention], descriptor))
-        return self._sets["near"]
+    @cached_property
+    def nearby_sets(self) -> np.ndarray:
+        """Give the same bits for its concept or a broader one."""
+        (mention, descriptor), sets = self.knowledge.broader(self.concept), self.heading_sets.copy()
+        np.bitwise_or.at(sets, mention, self.indexing.sets_of(self.sentence[mention], descriptor))
+        return sets
+
+    def counts_by_document(self, of_sentence: np.ndarray) -> pa.RecordBatch:
+        """Add up a row of counts for each sentence, into `doc_id` and `counts`."""
+        starts = run_starts(self.sentences["doc_id"])
+        sums = np.add.reduceat(of_sentence.astype(np.int32), starts, dtype=np.int32)
+        counts = pa.FixedSizeListArray.from_arrays(sums.ravel(), sums.shape[1])
+        return pa.record_batch({"doc_id": self.sentences["doc_id"].take(starts), "counts": counts})
 
     def suit(self, role: str) -> Bools:
         return self.preferred & self.knowledge.suits(role, self.concept)
 
     def pairs(self, may_be_subject: Bools, may_be_object: Bools) -> "Pairs":
-        """Pairs whose spans are disjoint, in either order."""
+        """Make the pairs whose spans are disjoint, in either order."""
         subjects, objects = np.flatnonzero(may_be_subject), np.flatnonzero(may_be_object)
         edges = np.searchsorted(self.sentence[objects], np.arange(len(self.sentences) + 1))
         left, right = expand(edges[self.sentence[subjects]], edges[self.sentence[subjects] + 1])
@@ -84,14 +85,14 @@ class Mentions:
         return Pairs(self, subject[disjoint], object_[disjoint])
 
     def candidates(self) -> "Pairs":
-        """The pairs that a model is asked about."""
+        """Make the pairs that a model is asked about."""
         allowed = ~self.knowledge.has_types(NEVER_CANDIDATES, self.concept)
         pairs = self.pairs(self.suit("subject") & allowed, self.suit("object") & allowed)
         return pairs.only(pairs.type_valid & ~pairs.same_concept)
 
 
 def _sizes(sentences: pa.RecordBatch) -> tuple[Ints, Ints, Bools]:
-    """Each sentence's mentions and characters, and whether it has too many of either to be paired."""
+    """Count each sentence's mentions and characters, and tell whether it has too many of either to be paired."""
     mentions = to_numpy(pc.list_value_length(sentences["mentions"])).astype(np.int64)
     characters = to_numpy(pc.binary_length(sentences["text"]))
     return mentions, characters, (mentions > MOST_MENTIONS) | (characters > MOST_CHARACTERS)
@@ -99,7 +100,7 @@ def _sizes(sentences: pa.RecordBatch) -> tuple[Ints, Ints, Bools]:
 
 @dataclass(frozen=True)
 class Pairs:
-    mentions: Mentions
+    mentions: MentionBatch
     subject: Ints
     object: Ints
 
@@ -132,7 +133,7 @@ class Pairs:
 
     @property
     def nearest(self) -> Bools:
-        """Of these pairs, no other in its sentence has the same two concepts closer together."""
+        """No other pair in the sentence has the same two concepts closer together."""
         start, end = self.mentions.start, self.mentions.end
         gap = np.maximum(start[self.object] - end[self.subject], start[self.subject] - end[self.object])
         keys = np.stack([*self.concepts, self.mentions.sentence[self.subject]])
@@ -142,7 +143,7 @@ class Pairs:
         return is_nearest
 
     def masked(self, words: tuple[str, str] = ("SUBJECT", "OBJECT")) -> pa.Array:
-        """Each sentence with a word in place of each mention."""
+        """Write each sentence with a word in place of each mention."""
         mentions, texts = self.mentions, []
         sentences = mentions.sentences["text"].take(mentions.sentence[self.subject]).to_pylist()
         spans = (column[at].tolist() for at in (self.subject, self.object) for column in (mentions.start, mentions.end))
@@ -154,7 +155,7 @@ class Pairs:
         return pa.array(texts, pa.string())
 
     def groups(self, are_joined: Callable[[pa.Array], Bools]) -> np.ndarray:
-        """A number for each run of two or more subjects of one object that the text joins; 0 for the other pairs."""
+        """Number each run of two or more subjects of one object that the text joins. The other pairs get 0."""
         order = np.lexsort([self.mentions.start[self.subject], self.object])
         pairs = self.only(order)
         after = np.flatnonzero(np.diff(pairs.object) == 0) + 1
@@ -167,7 +168,7 @@ class Pairs:
         return groups
 
     def hashes(self) -> np.ndarray:
-        """Of their places."""
+        """Hash each pair's document, sentence and offsets."""
         mentions = self.mentions
         places = mentions.sentences.select(["doc_id", "sentence_index"]).take(mentions.sentence[self.subject])
         for role, at in zip(ROLES, (self.subject, self.object), strict=True):
@@ -175,9 +176,9 @@ class Pairs:
         return row_hashes(places)
 
     def columns(self) -> dict[str, pa.Array]:
-        """Under the names that they have in `examples`."""
+        """Describe the pairs with the columns of `examples`."""
         mentions = self.mentions
-        rows = mentions.sentences.drop_columns("mentions").take(mentions.sentence[self.subject])
+        rows = mentions.sentences.select(SENTENCE_COLUMNS[:-1]).take(mentions.sentence[self.subject])
         columns = {"sentence" if name == "text" else name: rows[name] for name in rows.schema.names}
         for role, at in zip(ROLES, (self.subject, self.object), strict=True):
             columns[f"{role}_id"] = mentions.knowledge.ids.ids.take(mentions.concept[at])

@@ -1,5 +1,6 @@
 """A recipe: named rules, as data. docs/recipes.md explains each field."""
 
+import json
 from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -8,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from msds_spark.config import Section, Strings, Word, read_yaml, recipe_name, require_known, validated
+from msds_spark.config import Section, Strings, Word, read_yaml, require_known, validated
 from msds_spark.errors import UserError
-from msds_spark.supervise.conditions import names_in
+from msds_spark.supervise.conditions import names_in, parse
 from msds_spark.supervise.qualifiers import QUALIFIERS
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parents[1].glob("recipes/*.yaml"))}
@@ -78,32 +79,55 @@ class RecipeFile(Definitions):
 
 
 class Recipe(Definitions, Relation):
-    """What one file says of one relation."""
+    """This is what one file says of one relation."""
 
     name: Word
     relation: Word
 
     @property
     def known_as(self) -> str:
-        """The relation whose types and known pairs it uses."""
+        """Return the relation whose types and known pairs it uses."""
         return self.like or self.relation
+
+    def readings(self) -> set[str]:
+        """Describe each entry of `reads` in a form that can be compared with another recipe's."""
+
+        def spelt_out(condition: str) -> tuple[bool, list[str]]:
+            is_negated, names = parse(condition)
+            return is_negated, sorted({qualifier for name in names for qualifier in self.qualifiers[name]})
+
+        return {json.dumps([sorted(map(spelt_out, reading.article)), reading.rate]) for reading in self.reads}
 
     @property
     def needs_known_pairs(self) -> bool:
         return all("known" in rule.pair for rule in self.rules if rule.label == 1)
 
 
+def recipe_name(recipe: str) -> str:
+    """Name a recipe's examples after its file. A changed copy of a built-in recipe does not take that one's name."""
+    if not _is_file(recipe):
+        return recipe
+    path = Path(recipe).expanduser()
+    if path.stem not in BUILT_IN or (path.is_file() and path.read_bytes() == BUILT_IN[path.stem].read_bytes()):
+        return path.stem
+    return f"my-{path.stem}"
+
+
 def recipe_file(recipe: str | None) -> Path:
     """`recipe` is the name of a built-in one, or a YAML file."""
     recipe = recipe or "default"
-    if recipe_name(recipe) == recipe and recipe not in BUILT_IN:
+    if not _is_file(recipe) and recipe not in BUILT_IN:
         raise UserError(f"there is no recipe {recipe!r}; choose one of {', '.join(BUILT_IN)}, or name a YAML file")
     return BUILT_IN.get(recipe, Path(recipe).expanduser())
 
 
+def _is_file(recipe: str) -> bool:
+    return recipe.lower().endswith((".yaml", ".yml"))
+
+
 def load_recipe(recipe: str | None, relation: str) -> Recipe:
     path = recipe_file(recipe)
-    name, file = path.stem, validated(RecipeFile, read_yaml(path), f"{path}: ")
+    file, name = validated(RecipeFile, read_yaml(path), f"{path}: "), recipe_name(str(path))
     if relation not in file.relations:
         raise UserError(f"{recipe or name}: this recipe labels only {', '.join(file.relations)}, not {relation}")
     parts = file.model_dump(exclude={"relations"}) | file.relations[relation].model_dump()

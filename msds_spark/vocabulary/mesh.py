@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from msds_spark.lake.tables import CONCEPTS, TERMS
 from msds_spark.sources.mesh import MeshRecord
+from msds_spark.tables import CONCEPTS, TERMS
 from msds_spark.vocabulary.tree_types import derive_types
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from msds_spark.arrays import to_numpy
-from msds_spark.lake.tables import ALIASES, CONCEPTS, TERMS
+from msds_spark.tables import ALIASES, CONCEPTS, TERMS
 
 ATOM_COLUMNS = ("CUI", "LAT", "TS", "STT", "ISPREF", "SDUI", "SAB", "STR", "SUPPRESS")
 IS_MESH = pc.field("SAB") == "MSH"  # its translations carry the same ids under other names

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from msds_spark.lake.tables import STATED
+from msds_spark.tables import STATED
 
 Metric = Callable[[np.ndarray, np.ndarray], np.ndarray]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msds_spark.config import TrainConfig
 from msds_spark.errors import UserError
-from msds_spark.lake.lease import lease
+from msds_spark.lake.lease import lock
 from msds_training.backends import Backend
 from msds_training.dataset import Dataset
 from msds_training.sources import Source
@@ -36,7 +36,7 @@ def claimed(folder: Path, run: dict, backend: Backend) -> Iterator[None]:
     if backend.rank:
         yield
         return
-    with lease(str(folder)):
+    with lock(folder):
         _claim(folder, run)
         yield
 

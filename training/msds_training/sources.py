@@ -11,13 +11,14 @@ import pyarrow.dataset as ds
 from msds_spark.arrays import look_up, to_numpy
 from msds_spark.config import Config
 from msds_spark.errors import UserError
-from msds_spark.lake.folder import STAMP_FILE, Folder
-from msds_spark.lake.reader import LakeReader, stream
-from msds_spark.lake.tables import EXAMPLES, LABELED
+from msds_spark.lake.arrow_lake import ArrowLake, open_lake, stream
+from msds_spark.lake.base import Lake
+from msds_spark.lake.examples import choose_recipe, open_examples, sample
+from msds_spark.lake.labeled import held_out_pairs, held_out_sentences, read_labeled
 from msds_spark.sources.files import check_paths
 from msds_spark.sources.labeled.pair import NO_RELATION
-from msds_spark.stages.export import sample
 from msds_spark.supervise.held_out import HeldOut
+from msds_spark.tables import EXAMPLES, LABELED
 from msds_training.dataset import BAG_COLUMNS, PAIR_COLUMNS
 
 EVERY_RELATION = "all"
@@ -46,7 +47,7 @@ def read_source(config: Config, with_bags: bool = False) -> Source:
     if train.labels != "human" and not train.labeled:
         raise UserError(f"--labels {train.labels} chooses among a set's labels; name the set with --labeled")
     needs_lake = train.labeled or not train.input or "lake" in config.model_fields_set
-    lake = LakeReader(config.lake) if needs_lake or Folder.at(config.lake).holds(STAMP_FILE) else None
+    lake = open_lake(config.lake) if needs_lake or ArrowLake(config.lake).is_stamped() else None
     versions = (
         lake.versions([EXAMPLES.clinical if config.clinical else EXAMPLES, LABELED, LABELED.clinical]) if lake else {}
     )
@@ -56,14 +57,14 @@ def read_source(config: Config, with_bags: bool = False) -> Source:
     if train.input:
         parts[train.input] = _sampled(_exported(Path(train.input), config, with_bags), config)
     elif lake and (config.recipe or not train.labeled):
-        recipe = lake.choose_recipe(config.recipe, config.relation, config.clinical)
-        parts[f"{lake.root}/examples"] = _sampled(lake.examples(recipe, config.relation, config.clinical), config)
+        recipe = choose_recipe(lake, config.recipe, config.relation, config.clinical)
+        parts[f"{lake.root}/examples"] = _sampled(open_examples(lake, recipe, config.relation, config.clinical), config)
     if lake and train.labeled:
         parts[f"the set {train.labeled}"] = ds.dataset(
             _labeled(lake, train.labeled, "train", train.labels, config.share)
         )
-        if lake.held_out(name=train.labeled, split="dev"):
-            dev = lake.labeled(train.labeled, "dev", config.share)
+        if held_out_pairs(lake, name=train.labeled, split="dev"):
+            dev = read_labeled(lake, train.labeled, "dev", config.share)
 
     classes = _classes({origin: _relations(rows) for origin, rows in parts.items()}, config)
     if train.labels == "graded" and len(classes) > 2:
@@ -73,13 +74,13 @@ def read_source(config: Config, with_bags: bool = False) -> Source:
         (pairs for rows in parts.values() for pairs in _numbered(rows, classes, with_bags)),
         [numbered(batch, classes) for batch in dev.to_batches()],
         classes,
-        lake.held_out_sentences() if lake else HeldOut([]),
+        held_out_sentences(lake) if lake else HeldOut([]),
         origin,
         {"source": origin, "recipe": recipe, "lake": lake and lake.root, "table_versions": versions},
     )
 
 
-def labeled_pairs(lake: LakeReader, name: str, split: str, classes: Sequence[str], labels: str = "human") -> pa.Table:
+def labeled_pairs(lake: Lake, name: str, split: str, classes: Sequence[str], labels: str = "human") -> pa.Table:
     rows = _labeled(lake, name, split, labels)
     _require_any(f"the set {name}", _relations(ds.dataset(rows)), classes[1:])
     return numbered(rows, classes)
@@ -96,8 +97,8 @@ def numbered(rows: pa.Table | pa.RecordBatch, classes: Sequence[str]) -> pa.Tabl
     return rows.drop_columns("label").append_column("label", pa.array(labels.astype(np.int32)))
 
 
-def _labeled(lake: LakeReader, name: str, split: str, labels: str, share: float = 1.0) -> pa.Table:
-    rows = lake.labeled(name, split, share)
+def _labeled(lake: Lake, name: str, split: str, labels: str, share: float = 1.0) -> pa.Table:
+    rows = read_labeled(lake, name, split, share)
     if labels == "human":
         return rows
     if (given := rows[f"{labels}_label"]).null_count:

@@ -9,12 +9,14 @@ import pyarrow.compute as pc
 from msds_spark.annotate.builtin import BuiltinAnnotator
 from msds_spark.annotate.documents import annotate_documents
 from msds_spark.errors import UserError
-from msds_spark.lake.reader import LakeReader
-from msds_spark.lake.tables import STATED, TERMS
+from msds_spark.lake.arrow_lake import open_lake
+from msds_spark.lake.base import Lake
+from msds_spark.lake.vocabulary import read_knowledge, read_terms, semnet_relations, valid_types
 from msds_spark.supervise.knowledge import ROLES, Knowledge
-from msds_spark.supervise.pairs import SENTENCE_COLUMNS, Mentions, Pairs
+from msds_spark.supervise.pairs import SENTENCE_COLUMNS, MentionBatch, Pairs
+from msds_spark.tables import STATED
 from msds_training.hardware import Hardware
-from msds_training.use import Predictor
+from msds_training.predictor import Predictor
 
 
 class Relation(NamedTuple):
@@ -33,17 +35,17 @@ class Extractor:
     ) -> None:
         """The vocabulary is `lake`'s: by default, that of the lake that the model was trained on."""
         self._predictor = Predictor(model, hardware)
-        reader = LakeReader(str(lake or self._predictor.description["trained_on"].get("lake") or "lake"))
+        reader = open_lake(str(lake or self._predictor.description["trained_on"].get("lake") or "lake"))
         self._knowledge = knowledge_for(self._predictor, reader, like)
-        self._annotator = BuiltinAnnotator(reader.read(TERMS, vocabulary=reader.vocabulary()))
+        self._annotator = BuiltinAnnotator(read_terms(reader))
 
     def __call__(self, text: str, least_score: float = STATED) -> list[Relation]:
-        """In the order of the text."""
+        """Find the relations, in the order of the text."""
         text = " ".join(text.encode(errors="replace").decode().split())  # a command line can hold any bytes
         document = {"doc_id": [""], "source": [""], "title": [""], "abstract": [text]}
         sentences, _ = annotate_documents(pa.record_batch(document), self._annotator)
         found = []
-        for _, mentions in Mentions.of(sentences.select(SENTENCE_COLUMNS), self._knowledge):
+        for mentions in MentionBatch.in_groups(sentences.select(SENTENCE_COLUMNS), self._knowledge):
             for row in (
                 scored(self._predictor, mentions.candidates()).filter(pc.field("score") >= least_score).to_pylist()
             ):
@@ -52,16 +54,16 @@ class Extractor:
         return found
 
 
-def knowledge_for(predictor: Predictor, lake: LakeReader, like: str | None) -> Knowledge:
+def knowledge_for(predictor: Predictor, lake: Lake, like: str | None) -> Knowledge:
     """Candidates are the pairs whose types suit the model's relations, or else the relation `like`."""
     wanted = [like] if like else predictor.classes[1:]
-    if not like and lake.relations() and set(wanted).isdisjoint(lake.relations()):
+    if not like and (known := semnet_relations(lake)) and set(wanted).isdisjoint(known):
         raise UserError(
             f"{lake.root}: its Semantic Network does not say which types {', '.join(wanted)} holds between; "
             "name a relation like it with --like, such as treats or interacts_with"
         )
-    predictor.check_types((kind for pair in lake.valid_types(wanted) for kind in pair), f"{lake.root}/semnet")
-    return lake.knowledge(wanted)
+    predictor.check_types((kind for pair in valid_types(lake, wanted) for kind in pair), f"{lake.root}/semnet")
+    return read_knowledge(lake, wanted)
 
 
 def scored(predictor: Predictor, candidates: Pairs) -> pa.RecordBatch:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from msds_spark.annotate.sentences import sentence_spans
 from msds_spark.errors import UserError
-from msds_spark.lake.tables import Reject
 from msds_spark.sources.files import open_text
 from msds_spark.sources.labeled.pair import NO_RELATION, Entity, LabeledPair, files_by_split
+from msds_spark.tables import Reject
 
 SCORED = ("CPR:3", "CPR:4", "CPR:5", "CPR:6", "CPR:9")
 

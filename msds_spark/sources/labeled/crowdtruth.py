@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from msds_spark.lake.tables import Reject
 from msds_spark.sources.delimited import read_rows
 from msds_spark.sources.files import find_files
 from msds_spark.sources.labeled.pair import Entity, LabeledPair
+from msds_spark.tables import Reject
 
 NAMES = ("relation", "crowd", "baseline", "test_partition", "term1", "b1", "term2", "b2", "sentence")
 COLUMNS = {"id": ("sent_id", "sid"), **{name: (name,) for name in NAMES}}

@@ -7,9 +7,9 @@ from itertools import combinations
 from pathlib import Path
 
 from msds_spark.errors import UserError
-from msds_spark.lake.tables import Reject
 from msds_spark.sources.files import open_text
 from msds_spark.sources.labeled.pair import NO_RELATION, Entity, LabeledPair, files_by_split
+from msds_spark.tables import Reject
 
 _PLACE = r'c=".*" (\d+):(\d+) (\d+):(\d+)'
 CONCEPT = re.compile(rf'{_PLACE}\|\|t="(\w+)"')

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from msds_spark.errors import UserError
-from msds_spark.lake.tables import Reject
 from msds_spark.sources.files import open_text
 from msds_spark.sources.labeled.pair import NO_RELATION, Entity, LabeledPair, files_by_split
+from msds_spark.tables import Reject
 
 NEGATIVE = ("na", "no_relation", "other", "false", "none")
 Row = dict[str, Any]

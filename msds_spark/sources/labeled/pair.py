@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from msds_spark.lake.tables import Reject
 from msds_spark.sources.files import find_named_files
+from msds_spark.tables import Reject
 
 NO_RELATION = "NA"
 SPLITS = {"train": "train", "training": "train", "dev": "dev", "development": "dev", "test": "test"}

@@ -1,25 +1,22 @@
 """What a recipe's rules, and more of its examples, are worth."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.dataset as ds
 import yaml
 
 from msds_spark.config import Config, ExportConfig, read_yaml
 from msds_spark.errors import UserError
-from msds_spark.lake.corpora import CORPORA
-from msds_spark.lake.reader import LakeReader
-from msds_spark.lake.slices import Slice
+from msds_spark.lake.arrow_lake import open_lake
+from msds_spark.lake.examples import open_examples, sample
+from msds_spark.lake.labeled import held_out_pairs, held_out_sentences
 from msds_spark.sources.labeled.pair import NO_RELATION
-from msds_spark.spark.session import start_spark
-from msds_spark.stages.derived import drop
-from msds_spark.stages.export import sample
-from msds_spark.stages.job import open_job
-from msds_spark.stages.pipeline import catch_up_and_extract
 from msds_spark.supervise.recipe import recipe_file
 from msds_training.backends import Backend
 from msds_training.classification import Trainer, probabilities
@@ -30,37 +27,31 @@ from msds_training.metrics import pr_auc
 from msds_training.models import encoding_for
 from msds_training.sources import labeled_pairs
 
+Label = Callable[[Config], AbstractContextManager[ds.Dataset]]
+"""This labels the lake by a config's recipe, and lends the examples."""
 VARIANT = "_ablation"
 MOST_EXAMPLES = 200_000
 FEWEST_POSITIVES = 300
 
 
-def ablation(config: Config, out: Path, backend: Backend) -> pd.DataFrame:
+def ablation(config: Config, backend: Backend, label: Label) -> pd.DataFrame:
     """PR-AUC on development rows with each rule, and each kind of article, left out in turn."""
     if backend.size > 1:
         raise UserError("this experiment runs on one worker")
     rows: list[dict] = []
-    spark = start_spark(config.spark, with_delta=False)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"{VARIANT}.yaml")
-        with open_job(config.changed(recipe=str(path)), lambda: spark) as job:
-            try:
-                for name, recipe in _variants(read_yaml(recipe_file(config.recipe)), config.relation):
-                    path.write_text(yaml.safe_dump(recipe, sort_keys=False))
-                    catch_up_and_extract(job)
-                    examples = job.lake.examples(VARIANT, config.relation)
-                    drawn = sample(examples, ExportConfig(size=min(MOST_EXAMPLES, examples.count_rows())))
-                    rows += _scores(config, name, drawn, backend)
-            finally:
-                for corpus in CORPORA:
-                    if job.lake.has(corpus.examples):
-                        drop(job, Slice(corpus, corpus.examples, {"recipe": VARIANT, "relation": config.relation}))
+        for name, recipe in _variants(read_yaml(recipe_file(config.recipe)), config.relation):
+            path.write_text(yaml.safe_dump(recipe, sort_keys=False))
+            with label(config.changed(recipe=str(path))) as examples:
+                drawn = sample(examples, ExportConfig(size=min(MOST_EXAMPLES, examples.count_rows())))
+            rows += _scores(config, name, drawn, backend)
     return pd.DataFrame(rows)
 
 
-def curve(config: Config, out: Path, backend: Backend) -> pd.DataFrame:
+def curve(config: Config, backend: Backend) -> pd.DataFrame:
     """PR-AUC on development rows, as the positives double."""
-    examples = LakeReader(config.lake).examples(config.recipe, config.relation)
+    examples = open_examples(open_lake(config.lake), config.recipe, config.relation)
     labels = examples.to_table(["label"])["label"].to_numpy()
     rows: list[dict] = []
     positives = [FEWEST_POSITIVES << at for at in range(30) if FEWEST_POSITIVES << at < labels.sum()]
@@ -82,15 +73,15 @@ def _variants(recipe: dict, relation: str) -> Iterator[tuple[str, dict]]:
 
 def _scores(config: Config, name: str, examples: pa.Table, backend: Backend) -> Iterator[dict]:
     """For each labelled set, on its development split, or else its training split, whose labels no model here sees."""
-    lake, hardware = LakeReader(config.lake), Hardware.choose(config.train, backend.local_rank)
+    lake, hardware = open_lake(config.lake), Hardware.choose(config.train, backend.local_rank)
     positives, sets = int(np.sum(examples["label"])), {}
     for labeled in config.experiment.labeled.split(","):
-        split = "dev" if lake.held_out(name=labeled, split="dev") else "train"
+        split = "dev" if held_out_pairs(lake, name=labeled, split="dev") else "train"
         sets[labeled] = labeled_pairs(lake, labeled, split, [NO_RELATION, config.relation]).combine_chunks()
     scores = np.full((config.experiment.seeds, len(sets)), np.nan)
     if 0 < positives < len(examples):
         encoding = encoding_for(config.train)
-        data = Dataset(examples.to_batches(), lake.held_out_sentences(), name, encoding)
+        data = Dataset(examples.to_batches(), held_out_sentences(lake), name, encoding)
         for seed, row in enumerate(scores, config.train.seed):
             model = Trainer(config.train.changed(seed=seed), Split(data, seed), backend, hardware).fit(None).model
             for at, pairs in enumerate(sets.values()):

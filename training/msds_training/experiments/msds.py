@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from msds_spark.annotate.builtin import BuiltinAnnotator
-from msds_spark.lake.tables import CONCEPTS, SEMNET, TERMS
+from msds_spark.lake.vocabulary import read_terms, vocabulary_name
+from msds_spark.tables import CONCEPTS, SEMNET
 from msds_training.ensembles import estimate
 from msds_training.experiments import published
 from msds_training.experiments.pools import Pools, Variant
@@ -80,8 +81,10 @@ def _rows(pools: Pools, metric: Metric, cases: Mapping[Variant, tuple[dict, floa
 def _types(pools: Pools) -> pd.DataFrame:
     """CrowdTruth gives no types, so each entity takes the first type of the last concept found in it."""
     lake = pools.lake
-    annotator = BuiltinAnnotator(lake.read(TERMS, vocabulary=lake.vocabulary()))
-    concepts = lake.read(CONCEPTS, vocabulary=lake.vocabulary()).select(["concept_id", "semantic_types"]).to_pandas()
+    annotator = BuiltinAnnotator(read_terms(lake))
+    concepts = (
+        lake.read(CONCEPTS, vocabulary=vocabulary_name(lake)).select(["concept_id", "semantic_types"]).to_pandas()
+    )
     first_type = concepts.set_index("concept_id")["semantic_types"].str[0]
     names = dict(zip(*lake.read(SEMNET).select(["subject_type", "subject_name"]).to_pydict().values(), strict=True))
     columns = {}

@@ -13,9 +13,10 @@ import pyarrow as pa
 
 from msds_spark.config import Config, ExportConfig
 from msds_spark.errors import UserError
-from msds_spark.lake.reader import LakeReader
+from msds_spark.lake.arrow_lake import open_lake
+from msds_spark.lake.examples import open_examples, sample
+from msds_spark.lake.labeled import held_out_sentences
 from msds_spark.sources.labeled.pair import NO_RELATION
-from msds_spark.stages.export import sample
 from msds_training.backends import Backend
 from msds_training.classification import Trainer, probabilities
 from msds_training.dataset import PAIR_COLUMNS, Dataset, Split
@@ -42,12 +43,12 @@ class Pools:
     def __init__(self, config: Config, folder: Path, backend: Backend) -> None:
         self._config, self._folder, self._backend = config, folder / "scores", backend
         self._hardware = Hardware.choose(config.train, backend.local_rank)
-        self.lake, name = LakeReader(config.lake), config.experiment.labeled
+        self.lake, name = open_lake(config.lake), config.experiment.labeled
         self.test = labeled_pairs(self.lake, name, "test", CLASSES).combine_chunks()
         self.labels = self.test["label"].to_numpy()
-        self._held_out = self.lake.held_out_sentences()
+        self._held_out = held_out_sentences(self.lake)
         # The paper matches the crowd's ratio of classes. A larger corpus than it needed is cut to its size.
-        examples = self.lake.examples(config.recipe or "paper", "treats")
+        examples = open_examples(self.lake, config.recipe or "paper", "treats")
         self._sources = {
             "crowd": labeled_pairs(self.lake, name, "train", CLASSES),
             "tds": labeled_pairs(self.lake, name, "train", CLASSES, "distant"),

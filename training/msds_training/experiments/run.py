@@ -1,6 +1,5 @@
 """`msds experiment`: train what is missing, then write a table and a plot."""
 
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -9,26 +8,30 @@ from matplotlib.figure import Figure
 
 from msds_spark.config import Config
 from msds_training.backends import Backend
+from msds_training.experiments.labels import Label, ablation, curve
 from msds_training.experiments.msds import EXPERIMENTS
 from msds_training.experiments.pools import Pools
 from msds_training.runs import claimed
 from msds_training.storage import write_whole
 
 NAMING_COLUMNS = ("labels", "examples", "crowd:msds", "added", "subject", "object", "method", "variant")
-OTHERS = {"wan-table3": ("wan", "table_3"), "ablation": ("labels", "ablation"), "curve": ("labels", "curve")}
 
 
-def run_experiment(name: str, config: Config, out: Path, backend: Backend) -> str:
+def run_experiment(name: str, config: Config, out: Path, backend: Backend, label: Label) -> str:
     """Experiments that share a folder share their trained models."""
     if name in EXPERIMENTS:
         experiment, papers_models = EXPERIMENTS[name]
         pools, title = Pools(config, out, backend), experiment.__doc__
         with claimed(out, pools.identity(), backend):
             table = pd.DataFrame(experiment(pools, config.experiment.models or papers_models))
+    elif name == "ablation":
+        table, title = ablation(config, backend, label), ablation.__doc__
+    elif name == "curve":
+        table, title = curve(config, backend), curve.__doc__
     else:
-        module, function = OTHERS[name]
-        own = getattr(import_module(f"{__package__}.{module}"), function)
-        table, title = own(config, out / f"_{name}", backend), own.__doc__
+        from msds_training.experiments.wan import table_3  # This imports transformers, which takes seconds.
+
+        table, title = table_3(config, out / f"_{name}", backend), table_3.__doc__
     if backend.rank:
         return ""
     if "paper" in table:

@@ -11,15 +11,17 @@ import pandas as pd
 
 from msds_spark.config import Config
 from msds_spark.errors import UserError
-from msds_spark.lake.reader import LakeReader, aligned_recipe
-from msds_spark.lake.tables import EXAMPLES
+from msds_spark.lake.arrow_lake import open_lake
+from msds_spark.lake.examples import aligned_recipe, example_slices
+from msds_spark.lake.labeled import is_open_set
+from msds_spark.tables import EXAMPLES
 from msds_training.backends import Backend
 from msds_training.experiments import published
 from msds_training.hardware import Hardware
+from msds_training.predictor import Predictor
 from msds_training.pretraining.pretrain import pretrain
 from msds_training.storage import write_whole
 from msds_training.train import train
-from msds_training.use import Predictor
 
 METHODS = {"FT": None, "CIL + FT": "cil", "CP + FT": "cp"}
 METRICS = ("precision", "recall", "f1")
@@ -28,6 +30,7 @@ METRICS = ("precision", "recall", "f1")
 def table_3(config: Config, out: Path, backend: Backend) -> pd.DataFrame:
     """Micro-F1 on the test split, with and without distant pre-training."""
     name = config.experiment.labeled
+    config = config.changed(clinical=config.clinical or not is_open_set(open_lake(config.lake), name))
     if backend.rank == 0:
         _align(config)
     backend.gather(None)
@@ -44,9 +47,11 @@ def table_3(config: Config, out: Path, backend: Backend) -> pd.DataFrame:
 
 
 def _align(config: Config) -> None:
-    """In a process of its own, so that Java is gone before training starts."""
-    lake, name = LakeReader(config.lake), config.experiment.labeled
-    if aligned_recipe(name, config.share) not in dict(lake.slices(EXAMPLES.clinical if config.clinical else EXAMPLES)):
+    """Align in a process of its own, so that Java is gone before training starts."""
+    lake, name = open_lake(config.lake), config.experiment.labeled
+    if aligned_recipe(name, config.share) not in dict(
+        example_slices(lake, EXAMPLES.clinical if config.clinical else EXAMPLES)
+    ):
         with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
             file.write(config.model_dump_json(include={"lake", "share", "align", "spark"}))
             file.flush()
@@ -56,7 +61,7 @@ def _align(config: Config) -> None:
 
 
 def _runs(config: Config, out: Path, backend: Backend) -> Iterator[dict]:
-    name, lake = config.experiment.labeled, LakeReader(config.lake)
+    name, lake = config.experiment.labeled, open_lake(config.lake)
     for seed in range(config.train.seed, config.train.seed + config.experiment.seeds):
         for method, objective in METHODS.items():
             folder, seeded = out / f"{objective or 'ft'}-{seed}", config.train.changed(model="encoder", seed=seed)

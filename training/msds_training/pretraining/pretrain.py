@@ -15,11 +15,11 @@ from msds_training.hardware import Hardware
 from msds_training.loop import CHECKPOINT, Loop
 from msds_training.models import encoding_for
 from msds_training.models.encoder import Transformer
+from msds_training.predictor import Predictor
 from msds_training.pretraining.objectives import OBJECTIVES
 from msds_training.runs import claimed, identity
 from msds_training.sources import Source, read_source
 from msds_training.storage import write_description
-from msds_training.use import Predictor
 
 DESCRIPTION = "pretrained.json"
 

@@ -9,24 +9,27 @@ import pyarrow.dataset as ds
 
 from msds_spark.arrays import row_hashes
 from msds_spark.config import Config
+from msds_spark.corpora import CLINICAL, LITERATURE
 from msds_spark.errors import UserError
-from msds_spark.lake.corpora import CLINICAL, LITERATURE
-from msds_spark.lake.reader import LakeReader, stream
-from msds_spark.lake.tables import PREDICTIONS, SEMNET, STATED
+from msds_spark.lake.arrow_lake import open_lake, stream
+from msds_spark.lake.vocabulary import read_names
 from msds_spark.sources.files import replacing
 from msds_spark.supervise.knowledge import ROLES
+from msds_spark.tables import PREDICTIONS, SEMNET, STATED
 
 NULLS = r",\N,\N,\N" + "\n"
 
 
 def export_predications(config: Config, model: str | None, out: Path) -> int:
-    lake, table = LakeReader(config.lake), (CLINICAL if config.clinical else LITERATURE).predictions
+    lake, table = open_lake(config.lake), (CLINICAL if config.clinical else LITERATURE).predictions
+    if config.clinical:
+        lake.require_clinical_access()
     models = [values["model"] for values in lake.partitions(table)]
     if not models:
         raise UserError(f"{lake.root}: this lake has no {table.name}; run `msds predict MODEL --lake DIR` first")
     if (model := Path(model).name if model else ", ".join(models)) not in models:
         raise UserError(f"{lake.root}: choose the predictions with --model; it has {', '.join(models)}")
-    concepts, links = lake.named_concepts(), lake.read(SEMNET).to_pylist()
+    concepts, links = read_names(lake), lake.read(SEMNET).to_pylist()
     types = {link[f"{role}_type"]: link[f"{role}_abbreviation"] for link in links for role in ROLES}
     if None in types.values():
         raise UserError(
@@ -48,6 +51,6 @@ def export_predications(config: Config, model: str | None, out: Path) -> int:
 
 
 def _quoted(values: object) -> pa.Array:
-    """As MySQL writes it."""
+    """Quote each value as MySQL does."""
     escaped = pc.replace_substring_regex(pa.array(values).cast(pa.string()), r'["\\]', r"\\\0")
     return pc.binary_join_element_wise('"', escaped, '"', "")

@@ -13,9 +13,10 @@ TEXTS, COUNTS = pa.list_(TEXT), pa.map_(TEXT, LONG)
 QUALIFIER = pa.struct([("qualifier_id", TEXT), ("name", TEXT), ("major", FLAG)])
 HEADING = pa.struct([("descriptor_id", TEXT), ("name", TEXT), ("major", FLAG), ("qualifiers", pa.list_(QUALIFIER))])
 MENTION = pa.struct([("start", INT), ("end", INT), ("concept_id", TEXT), ("preferred", FLAG)])
+ALIGNED = "aligned:"
+"""The recipe of examples that were aligned from a labelled set starts with this."""
 STATED = 0.5
 """From this score up, a model says that a sentence states its relation."""
-UNREPEATING = ("title", "abstract", "text", "example_id", "digest")
 
 
 @dataclass(frozen=True)
@@ -33,39 +34,30 @@ class Table:
 
     @property
     def clinical(self) -> "Table":
-        """Its twin for clinical text."""
+        """Return the table that has the same columns, for clinical text."""
         return replace(self, name=f"clinical/{self.name}")
 
     @property
-    def file_schema(self) -> pa.Schema:
-        """Delta keeps the partition's values in its log, not in the files."""
-        return pa.schema([field for field in self.schema if field.name not in self.partitions])
+    def is_clinical(self) -> bool:
+        return self.name.startswith("clinical/")
 
-    def repeating_columns(self) -> list[str]:
-        """The Parquet columns that are worth a dictionary: all but free text and hashes."""
-        return [
-            path for field in self.schema if field.name not in UNREPEATING for path in _leaves(field.name, field.type)
-        ]
+    def subset(self, *names: str) -> pa.Schema:
+        """Return the schema of these columns."""
+        return pa.schema({name: self.columns[name][0] for name in names})
 
     def arrow(self, rows: Sequence[tuple]) -> pa.Table:
         return pa.table(batch_of(rows, self.schema))
 
 
-def _leaves(path: str, kind: pa.DataType) -> list[str]:
-    if pa.types.is_list(kind):
-        return _leaves(f"{path}.list.element", kind.value_type)
-    if pa.types.is_struct(kind):
-        return [leaf for field in kind for leaf in _leaves(f"{path}.{field.name}", field.type)]
-    return [path]
-
-
 class Reject(NamedTuple):
-    """A row of `rejects`."""
+    """A record that could not be used, as a row of `rejects`."""
 
     file: str
     position: int
     reason: str
     doc_id: str | None = None
+    source: str | None = None
+    text_digest: int | None = None
 
 
 _REVISION = {
@@ -116,6 +108,7 @@ ARTICLES = Table(
         "languages": (TEXTS, "Of the article, such as `eng`"),
         "publication_types": (TEXTS, "Such as `Review`"),
         "headings": (pa.list_(HEADING), "MeSH headings. The ids are null where the file gives only names"),
+        "is_retracted": (FLAG, "Whether it was retracted, or is the notice of a retraction"),
         **_ORIGIN,
         "digest": (LONG, "A hash of the record"),
         "text_digest": (LONG, "A hash of the title and abstract"),
@@ -124,12 +117,21 @@ ARTICLES = Table(
 
 TOMBSTONES = Table(
     "tombstones",
-    "One row per record that keeps older revisions of its PMID out of `articles`.",
+    "One row per PMID whose latest record is not in `articles`. It keeps older revisions out.",
     {
         **_REVISION,
         "reason": (TEXT, "`deleted`, or `not_needed` for a record that `--only-needed` left out"),
         **_ORIGIN,
         "digest": (LONG, "A hash of the record"),
+    },
+)
+
+FILES = Table(
+    "files",
+    "One row per PubMed file that was loaded whole, or per rule by which `--only-needed` chose its articles.",
+    {
+        "file": (TEXT, "Its name"),
+        "only_for": (TEXT, "An entry of a recipe's `reads`, as JSON; null if every record was kept"),
     },
 )
 
@@ -265,6 +267,7 @@ SENTENCES = Table(
         ),
         "annotator": (TEXT, "Its name, version and a hash of its vocabulary and settings, joined by `/`"),
         "text_digest": (LONG, "A hash of the document's text"),
+        "sentence_count": (INT, "How many sentences the document has"),
     },
 )
 
@@ -319,14 +322,23 @@ FACTS = Table(
 
 LEDGER = Table(
     "ledger",
-    "The revision of each document that examples and predictions were made from. It is for this program's own use.",
+    "What each document's examples and predictions were made from. It is for this program's own use.",
     {
-        "doc_id": (TEXT, "The document's id; it may have several rows"),
+        "doc_id": (TEXT, "The document's id"),
         "digest": (LONG, "Its `digest` or its `text_digest`"),
         "counts": (pa.list_(INT), "Its part in the counts of the stage's summary"),
         "slice": (TEXT, "A table and its partition, such as `examples/default/treats`"),
+        "settings": (LONG, "A hash of the annotator, the knowledge tables, and the recipe or model"),
+        "checksum": (LONG, "A hash of its rows in the slice"),
     },
     partitions=("slice",),
+)
+
+STAGED = Table(
+    "staged_predictions",
+    "The work of an unfinished `msds predict`, which the next run resumes. It is for this program's own use.",
+    {**PREDICTIONS.columns, **{name: LEDGER.columns[name] for name in ("counts", "digest", "settings")}},
+    partitions=("model",),
 )
 
 REJECTS = Table(
@@ -335,7 +347,9 @@ REJECTS = Table(
     {
         **_ORIGIN,
         "reason": (TEXT, "What is wrong with it"),
-        "doc_id": (TEXT, "Of a document that an annotator failed on"),
+        "doc_id": (TEXT, "The id of a document that an annotator failed on"),
+        "source": (TEXT, "Whether that document is from `medline` or `notes`"),
+        "text_digest": (LONG, "A hash of its text"),
     },
 )
 
@@ -355,5 +369,8 @@ RUNS = Table(
 )
 
 KNOWLEDGE = (CONCEPTS, TERMS, ALIASES, SEMNET, KNOWN_PAIRS, PREDICATIONS)
-_TWINNED = (LABELED, SENTENCES, EXAMPLES, PREDICTIONS, FACTS, LEDGER)
-TABLES = (ARTICLES, TOMBSTONES, NOTES, *KNOWLEDGE, *_TWINNED, REJECTS, RUNS, *(table.clinical for table in _TWINNED))
+_FOR_EACH_CORPUS = (LABELED, SENTENCES, EXAMPLES, PREDICTIONS, FACTS, LEDGER, STAGED)
+TABLES = (
+    *(ARTICLES, TOMBSTONES, FILES, NOTES, *KNOWLEDGE, *_FOR_EACH_CORPUS, REJECTS, RUNS),
+    *(table.clinical for table in _FOR_EACH_CORPUS),
+)

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from msds_spark.lake import tables
-from msds_spark.lake.tables import Table
+from msds_spark import tables
+from msds_spark.tables import Table
 
 
 class Corpus(NamedTuple):
@@ -32,11 +32,15 @@ class Corpus(NamedTuple):
     def ledger(self) -> Table:
         return self._own(tables.LEDGER)
 
+    @property
+    def staged(self) -> Table:
+        return self._own(tables.STAGED)
+
     def _own(self, table: Table) -> Table:
         return table.clinical if self.is_clinical else table
 
     def extract_stage(self, recipe: str, relation: str) -> str:
-        """The name in `runs` of the stage that makes this slice of its examples."""
+        """Return the name in `runs` of the stage that makes this slice of examples."""
         return f"extract {recipe} {relation}{' from notes' * self.is_clinical}"
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from msds_spark.config import TrainConfig
 from msds_spark.errors import UserError
-from msds_spark.lake.reader import LakeReader
+from msds_spark.lake.base import Lake
 from msds_spark.sources.files import replacing
 from msds_spark.sources.labeled.opennre import read_lines
 from msds_spark.sources.labeled.pair import NO_RELATION
@@ -54,7 +54,7 @@ class Predictor:
                 f"{origin}: this model reads the tags {', '.join(tags)}, and no entity here has such a type"
             )
 
-    def evaluate(self, lake: LakeReader, name: str, split: str = "test") -> dict[str, Any]:
+    def evaluate(self, lake: Lake, name: str, split: str = "test") -> dict[str, Any]:
         pairs = labeled_pairs(lake, name, split, self.classes)
         self.check_types(_types(pairs), f"the set {name}")
         labels = pairs["label"].to_numpy()

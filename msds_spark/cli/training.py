@@ -1,0 +1,127 @@
+"""What each command that needs torch does."""
+
+import gc
+import json
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow.dataset as ds
+
+from msds_spark.cli.request import Request
+from msds_spark.config import Config
+from msds_spark.errors import UserError
+from msds_spark.lake.arrow_lake import open_lake
+from msds_spark.lake.examples import open_examples
+from msds_spark.tables import STATED
+from msds_training import launch
+from msds_training.backends import Backend, launched_backend
+from msds_training.hardware import Hardware
+from msds_training.predictor import Predictor
+
+gc.freeze()  # Otherwise each full collection walks all of torch's objects again.
+
+
+def train(request: Request) -> None:
+    from msds_training.train import train
+
+    if {"encoder", "model"} & request.config.train.model_fields_set == {"encoder"}:
+        raise UserError("--encoder is for --model encoder")
+    _on_each_worker(request, train)
+
+
+def pretrain(request: Request) -> None:
+    from msds_training.pretraining.pretrain import pretrain
+
+    _on_each_worker(request, pretrain)
+
+
+def experiment(request: Request) -> None:
+    from msds_training.experiments.run import run_experiment
+
+    _on_each_worker(request, lambda *work: run_experiment(request["name"], *work, _examples_of_recipe))
+
+
+def evaluate(request: Request) -> None:
+    predictor = Predictor(request["model"], Hardware.choose(request.config.train))
+    metrics = predictor.evaluate(open_lake(request.config.lake), request["labeled"], request["split"])
+    print(json.dumps(metrics) if request["json"] else "\n".join(_metric_lines(metrics)))
+
+
+def _metric_lines(metrics: dict[str, Any]) -> Iterator[str]:
+    by_class = metrics.pop("classes", {})
+    yield from (f"{name:<10}{value:.3f}" for name, value in metrics.items())
+    for relation, own in by_class.items():
+        yield f"  {relation:<14}{'  '.join(f'{name} {value:.3f}' for name, value in own.items())}"
+
+
+def predict(request: Request) -> None:
+    config = request.config
+    lake = config.lake if "lake" in config.model_fields_set else None
+    if bool(request["input"]) != bool(request["out"]) or (request["input"] and request["text"] is not None):
+        raise UserError("give --input with --out, or --text, or --lake")
+    if request["input"]:
+        predictor = Predictor(request["model"], Hardware.choose(config.train))
+        count = predictor.score_file(Path(request["input"]), Path(request["out"]))
+        print(f"{count:,} scored pairs written to {request['out']}")
+    elif request["text"] is not None:
+        _predict_text(request, lake)
+    elif lake:
+        _predict_lake(request, Path(request["model"]))
+    else:
+        raise UserError("say what to score: --input with --out, or --text, or --lake")
+
+
+def _predict_text(request: Request, lake: str | None) -> None:
+    from msds_training.text import Extractor
+
+    extractor = Extractor(request["model"], lake, request["like"], Hardware.choose(request.config.train))
+    found = extractor(request["text"], least_score=0)
+    lines = [
+        f"{one.score:.2f}  {one.subject}  {'not: ' * (one.score < STATED)}{one.relation}  {one.object}" for one in found
+    ]
+    plain = "\n".join(lines) or "No two concepts in it have this relation's types, or a sentence is too crowded."
+    print(json.dumps([one._asdict() for one in found]) if request["json"] else plain)
+
+
+def _predict_lake(request: Request, folder: Path) -> None:
+    from msds_spark.cli.running import running
+
+    with running(request.config, extras=["train"]) as job:
+        from msds_spark.stages.predict import predict
+        from msds_training.scorer import scorer_for
+
+        name = request["name"] or re.sub(r"[^A-Za-z0-9_.-]", "_", folder.resolve().name)
+        predict(job, *scorer_for(folder, job.config.train, job.lake, request["like"]), name)
+
+
+def _on_each_worker(request: Request, work: Callable[[Config, Path, Backend], str]) -> None:
+    """If Horovod's workers are asked for, each runs this same command."""
+    config, is_worker = request.config, launched_backend() is not Backend
+    if not is_worker and "PYSPARK_GATEWAY_PORT" in os.environ:
+        from msds_spark.spark.session import start_spark
+
+        start_spark(config.spark)
+        launch.on_spark(config.pool, request.main, request.arguments)
+    elif not is_worker and (config.pool.hosts or (config.pool.workers or 1) > 1):
+        launch.by_horovodrun(config.pool, request.arguments)
+    else:
+        backend = launched_backend()()
+        message = work(config, Path(request["out"]), backend)
+        backend.close()
+        if backend.rank == 0:
+            print(message)
+
+
+@contextmanager
+def _examples_of_recipe(config: Config) -> Iterator[ds.Dataset]:
+    """Label the lake by the config's recipe, and remove those examples afterwards."""
+    from msds_spark.spark.session import start_spark
+    from msds_spark.stages.job import open_job
+    from msds_spark.stages.pipeline import temporary_examples
+
+    with open_job(config, lambda: start_spark(config.spark, config.lake)) as job, temporary_examples(job):
+        yield open_examples(open_lake(config.lake), config.recipe, config.relation)

@@ -1,0 +1,38 @@
+"""Reading the sets that people have labelled."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from msds_spark.arrays import hashes, is_drawn
+from msds_spark.errors import UserError
+from msds_spark.lake.base import Lake
+from msds_spark.supervise.held_out import HeldOut
+from msds_spark.tables import LABELED
+
+SHARE_SEED = 1 << 40  # This is far from the seeds that cut development sets.
+
+
+def is_open_set(lake: Lake, name: str) -> bool:
+    """Tell whether the lake has a set of this name that is not clinical."""
+    return {"name": name} in lake.partitions(LABELED)
+
+
+def read_labeled(lake: Lake, name: str, split: str, share: float = 1.0) -> pa.Table:
+    """`share` keeps that much of the split's documents, and always the same ones."""
+    for table in LABELED, LABELED.clinical:
+        if rows := lake.read(table, name=name, split=split):
+            return rows.filter(is_drawn(hashes(rows["doc_id"].combine_chunks()), share, SHARE_SEED))
+    closed = "" if lake.may_read_clinical else " that you may read"
+    raise UserError(
+        f"{lake.root}: this lake has no {split} split of a set named {name}{closed}; see `msds load labeled`"
+    )
+
+
+def held_out_pairs(lake: Lake, **equal: str) -> pa.Table:
+    """Read the `doc_id` and `sentence` of every pair in a development or test split."""
+    tables = (lake.read(table, ["doc_id", "sentence", "split"], **equal) for table in (LABELED, LABELED.clinical))
+    return pa.concat_tables(tables).filter(pc.field("split") != "train")
+
+
+def held_out_sentences(lake: Lake) -> HeldOut:
+    return HeldOut(held_out_pairs(lake)["sentence"].to_pylist())

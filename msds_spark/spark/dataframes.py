@@ -1,0 +1,83 @@
+"""DataFrame helpers that work alike on a classic session and on Spark Connect."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.storagelevel import StorageLevel
+
+from msds_spark.arrays import conform
+from msds_spark.errors import withholding_text
+
+T = TypeVar("T")
+Kernel = Callable[[pa.RecordBatch], Iterable[pa.RecordBatch]]
+MOST_ROWS_TO_BROADCAST = 250_000
+MOST_TASKS = 2000
+
+
+def apply_kernel(rows: DataFrame, kernel: Kernel, schema: pa.Schema, is_clinical: bool = False) -> DataFrame:
+    """Run a kernel on each batch. It may leave columns out, so that it can give rows of several kinds."""
+
+    def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        with withholding_text(is_clinical):
+            for batch in filter(len, batches):
+                yield from (conform(made, schema) for made in kernel(batch) if len(made))
+
+    return rows.mapInArrow(run, from_arrow_schema(schema))
+
+
+def map_items(
+    spark: SparkSession,
+    items: Sequence[T],
+    read: Callable[[int, T], Iterable[pa.RecordBatch]],
+    schema: pa.Schema,
+    tasks: int | None,
+    is_clinical: bool = False,
+) -> DataFrame:
+    """Make rows from each item, such as a file, on the executors. `read` is also given the item's number."""
+
+    def kernel(numbers: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+        for number in numbers["id"].to_pylist():
+            yield from read(number, items[number])
+
+    numbers = spark.range(len(items), numPartitions=min(len(items), tasks or MOST_TASKS))
+    return apply_kernel(numbers, kernel, schema, is_clinical)
+
+
+@contextmanager
+def cached(rows: DataFrame) -> Iterator[DataFrame]:
+    """Compute the rows only once. They are kept on the executors' disks, so memory does not grow with the corpus."""
+    rows.persist(StorageLevel.DISK_ONLY)
+    try:
+        yield rows
+    finally:
+        with suppress(Exception):  # if Spark has died, the error that says why is already on its way
+            rows.unpersist()
+
+
+def for_join(rows: DataFrame, count: int) -> DataFrame:
+    """Prepare the smaller side of a join, so that Spark never sorts the larger, nor shuffles it for a few rows."""
+    return rows.hint("broadcast" if count <= MOST_ROWS_TO_BROADCAST else "shuffle_hash")
+
+
+def count_where(rows: DataFrame, **conditions: Column) -> dict[str, int]:
+    """Count the rows that meet each condition, in one pass."""
+    return rows.agg(*(F.count_if(test).alias(name) for name, test in conditions.items())).collect()[0].asDict()
+
+
+def in_files_of(rows: DataFrame, count: int, rows_per_file: int) -> DataFrame:
+    """Merge the partitions of cached rows, so that they are written as a few large files."""
+    return rows.coalesce(count // rows_per_file + 1)
+
+
+def empty(spark: SparkSession, schema: pa.Schema) -> DataFrame:
+    columns = (F.lit(None).cast(field.dataType).alias(field.name) for field in from_arrow_schema(schema))
+    return spark.range(0).select(*columns).limit(0)
+
+
+def from_arrow(spark: SparkSession, rows: pa.Table) -> DataFrame:
+    return spark.createDataFrame(rows, from_arrow_schema(rows.schema)) if len(rows) else empty(spark, rows.schema)
