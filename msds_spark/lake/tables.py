@@ -116,6 +116,7 @@ ARTICLES = Table(
         "languages": (TEXTS, "Of the article, such as `eng`"),
         "publication_types": (TEXTS, "Such as `Review`"),
         "headings": (pa.list_(HEADING), "MeSH headings. The ids are null where the file gives only names"),
+        "is_retracted": (FLAG, "The article was retracted or withdrawn, or is a retraction notice"),
         **_ORIGIN,
         "digest": (LONG, "A hash of the record"),
         "text_digest": (LONG, "A hash of the title and abstract"),

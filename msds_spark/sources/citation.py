@@ -1,14 +1,27 @@
-"""A PubMed record, and the rules that make its two formats give the same one."""
+"""A PubMed record, and the rules that make all its file formats give the same one."""
 
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-WHITE_SPACE = re.compile(r"[ \t\r\n]+")
 TRUNCATION_NOTE = re.compile(r"\s*\(ABSTRACT TRUNCATED[^)]*\)\.?")
 YEAR = re.compile(r"[12]\d{3}")
 NO_TITLE = "[Not Available]."
 NO_ABSTRACT = "available from the publisher"
+
+# A retraction notice counts as retracted too, because it repeats the paper's title and often its abstract.
+RETRACTED_TYPES = ("Retracted Publication", "Retraction of Publication", "Retraction Notice")
+# This is valid in Java as well, so Spark can apply it. Retraction is also a medical term, hence the punctuation.
+RETRACTED_TITLE = (
+    r"^(?:\W*(?:REMOVED:|(?:RETRACTED|WITHDRAWN) [A-Z]?[a-z])"
+    r"|(?i:\W*(?:retracted|withdrawn|retraction)(?: article| chapter| paper| manuscript)?(?: of| for| to)?"
+    r"""\s*(?:[:.)\]"“‘]|\s'|[-–—]\s|$)"""
+    r"|\W*(?:retraction (?:note|notice|statement)|(?:notice|statement) of (?:retraction|withdrawal)|this retracts)\b"
+    r"|\W*(?:(?:editorial|authors?|partial) retraction:|retraction for .* et al\b)"
+    r"|(?:[^:(\[]*+[:(\[])+? ?(?:(?:retracted|withdrawn|retraction)[)\]]?\.?$|retracted (?:article|in\b))))"
+)
+_RETRACTED_TITLE = re.compile(RETRACTED_TITLE)
+_RETRACTED_TYPES = frozenset(RETRACTED_TYPES)
 
 
 class Citation(NamedTuple):
@@ -22,7 +35,8 @@ class Citation(NamedTuple):
     languages: list[str] | None = None
     publication_types: list[str] | None = None
     headings: str = ""
-    """As markup, for `heading_lists`."""
+    """The MeSH headings as NLM's XML, which `heading_lists` reads."""
+    is_retracted: bool = False
 
 
 class Deletion(NamedTuple):
@@ -31,7 +45,7 @@ class Deletion(NamedTuple):
 
 
 class Omission(NamedTuple):
-    """A record that was passed over unread."""
+    """A record that was skipped without being parsed, because the recipe does not need it."""
 
     doc_id: str
     version: int
@@ -41,8 +55,8 @@ class Omission(NamedTuple):
 Record = Citation | Deletion | Omission
 
 
-def one_line(text: str) -> str:
-    return (WHITE_SPACE.sub(" ", text) if "\n" in text or "  " in text else text).strip()
+def says_retracted(title: str, publication_types: Iterable[str]) -> bool:
+    return not _RETRACTED_TYPES.isdisjoint(publication_types) or bool(_RETRACTED_TITLE.match(title))
 
 
 def clean_title(title: str) -> str:

@@ -1,14 +1,19 @@
 """Finding and opening the files that a user names."""
 
 import glob
+import gzip
 import io
 import os
 import re
+import shutil
+import stat
+import tempfile
+import zlib
 from codecs import BOM_UTF8
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from fnmatch import fnmatchcase
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, BinaryIO, TextIO, cast
 
 from isal import igzip
@@ -17,8 +22,13 @@ from isal.igzip_lib import IsalError
 from msds_spark.errors import UserError
 
 BLOCK_BYTES = 16 << 20
+SMALL_BLOCK_BYTES = 1 << 17
+BINARY_HEADER_BYTES = 128
 LARGEST_RECORD = 64 << 20
 GZIP_MAGIC = b"\x1f\x8b"
+# These are streams even when the shell has redirected them to a regular file.
+OPEN_DESCRIPTOR = re.compile(r"/dev/std(?:out|err)|/(?:dev|proc/self)/fd/\d+")
+UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def find_files(paths: Iterable[str | Path], suffixes: Collection[str]) -> list[Path]:
@@ -27,7 +37,7 @@ def find_files(paths: Iterable[str | Path], suffixes: Collection[str]) -> list[P
 
 
 def find_named_files(paths: Iterable[str | Path], suffixes: Collection[str]) -> dict[Path, str]:
-    """Each file with its path from the folder that was named, or from its own: `notes/2020/a.txt`."""
+    """Map each file to a name that starts at the folder that was named, or else at its own: `notes/2020/a.txt`."""
     found: dict[Path, str] = {}
     for match in check_paths(paths):
         if isinstance(match, Path):
@@ -67,19 +77,19 @@ def _remote_matches(uri: str) -> list[Path]:
 
 
 def _files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    files = [
-        path
-        for path in folder.rglob("*")
-        if Path(plain_name(path)).suffix in suffixes
-        and path.is_file()
-        and not any(part.lower().startswith((".", "readme")) for part in path.relative_to(folder).parts)
-    ]
+    files = [path for path in folder.rglob("*") if is_input(path.relative_to(folder), suffixes) and path.is_file()]
     if not files:
         raise UserError(f"{folder}: this folder has no {', '.join(filter(None, suffixes))} files")
     return files
 
 
-def plain_name(path: Path) -> str:
+def is_input(relative: PurePath, suffixes: Collection[str]) -> bool:
+    """Whether to read this file of a folder or an archive. Hidden files and READMEs are passed over."""
+    is_passed_over = any(part.lower().startswith((".", "readme")) for part in relative.parts)
+    return PurePath(plain_name(relative)).suffix in suffixes and not is_passed_over
+
+
+def plain_name(path: PurePath) -> str:
     return path.name.lower().removesuffix(".gz")
 
 
@@ -101,53 +111,132 @@ def too_large(path: Path, what: str) -> UserError:
     return UserError(f"{path}: it has a {what} of over {LARGEST_RECORD >> 20} MB, which is the limit")
 
 
-class _ShortLines(io.RawIOBase):
-    """Python reads a line whole, however long it is."""
+def read_blocks(path: Path) -> Generator[bytes, None, None]:
+    """The content of a file, gzipped or not. Every byte before any damage is yielded before the error is raised."""
+    delivered = 0
+    with open_bytes(path) as stream:
+        try:
+            while block := stream.read(SMALL_BLOCK_BYTES):
+                delivered += len(block)
+                yield block
+        except (EOFError, gzip.BadGzipFile, IsalError):  # type: ignore[misc]
+            yield _up_to_damage(path, delivered)
+            raise
 
-    def __init__(self, stream: BinaryIO, path: Path) -> None:
-        self._stream, self._path, self._unbroken = stream, path, 0
+
+def _up_to_damage(path: Path, start: int) -> bytes:
+    """A read that fails loses what it had inflated, so inflate that last stretch again, a byte at a time."""
+    saved = bytearray()
+    with suppress(EOFError, OSError, zlib.error), path.open("rb") as raw, gzip.open(raw) as stream:
+        stream.seek(start)
+        while len(saved) < BLOCK_BYTES and (byte := stream.read1(1)):
+            saved += byte
+    return bytes(saved)
+
+
+class _ShortLines(io.RawIOBase):
+    """A stream of blocks that refuses an enormous line, which Python would otherwise read into memory whole."""
+
+    def __init__(self, blocks: Iterator[bytes], path: Path) -> None:
+        self._blocks, self._path, self._unbroken = filter(None, blocks), path, 0
+        self._block = io.BytesIO()
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        block = self._stream.read(len(buffer))
+        if size := self._block.readinto(buffer):
+            return size
+        block = next(self._blocks, b"")
         self._unbroken = 0 if b"\n" in block or b"\r" in block else self._unbroken + len(block)
         if self._unbroken > LARGEST_RECORD:
             raise too_large(self._path, "line")
-        buffer[: len(block)] = block
-        return len(block)
+        self._block = io.BytesIO(block)
+        return self._block.readinto(buffer)
 
 
 @contextmanager
 def open_text(path: Path, errors: str = "strict") -> Iterator[TextIO]:
-    with open_bytes(path) as stream:
-        yield io.TextIOWrapper(
-            io.BufferedReader(_ShortLines(stream, path), 1 << 16), encoding="utf-8-sig", errors=errors
-        )
+    with closing(read_blocks(path)) as blocks:
+        try:
+            yield io.TextIOWrapper(io.BufferedReader(_ShortLines(blocks, path)), encoding="utf-8-sig", errors=errors)
+        except UnicodeDecodeError:
+            raise UserError(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Each line with its number. A line that is not UTF-8 is an error only once the lines before it are read."""
+    with open_text(path, errors="surrogateescape") as lines:
+        for number, line in enumerate(lines, start=1):
+            if not line.isascii() and UNDECODED.search(line):
+                raise UserError(f"{path}: line {number} is not UTF-8 text; save the file as UTF-8")
+            yield number, line.lstrip("\ufeff")  # files joined with `cat` keep their byte-order marks
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A path to write to, which becomes `path` once it is whole. A kill or a full disk leaves the old file."""
+    """A path to write to, whose content becomes that of `path` once it is whole.
+
+    A kill or a full disk leaves the old file. A symbolic link stays, and its target is replaced.
+    """
     if path.is_dir() or path.suffix == ".gz":
         raise UserError(f"{path}: name a file to write, not a folder or a .gz")
-    partial = path.with_name(f".{path.name}.partial")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        is_stream = bool(OPEN_DESCRIPTOR.fullmatch(str(path))) or (path.exists() and not path.is_file())
+        with _copied_to(path) if is_stream else _renamed_to(path.resolve()) as partial:
             yield partial
-            with partial.open("rb") as file:
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
     except OSError as error:
         raise UserError(f"{path}: cannot be written: {error.strerror or error}") from None
 
 
+@contextmanager
+def _renamed_to(path: Path) -> Iterator[Path]:
+    """The partial file is in a private folder, so nobody can open it before it has the old file's permissions."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    folder = path.with_name(f".{path.name}.partial")
+    _remove(folder)  # a killed run leaves one behind
+    folder.mkdir(mode=0o700)
+    try:
+        yield (partial := folder / path.name)
+        with partial.open("rb") as file:
+            os.fsync(file.fileno())
+        if path.exists():
+            _copy_permissions(path, partial)
+        partial.replace(path)
+    finally:
+        _remove(folder)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    status = old.stat()
+    mode = stat.S_IMODE(status.st_mode)
+    with suppress(OSError):  # only root may give a file away
+        os.chown(new, status.st_uid, -1)
+    try:
+        os.chown(new, -1, status.st_gid)
+    except OSError:  # what the old group was allowed must not pass to another group
+        mode &= ~stat.S_IRWXG
+    new.chmod(mode)
+
+
+@contextmanager
+def _copied_to(stream: Path) -> Iterator[Path]:
+    """A device or a pipe cannot be replaced, and some writers need a file in which they can seek."""
+    with tempfile.TemporaryDirectory(prefix="msds-") as folder:
+        yield (partial := Path(folder, stream.name))
+        with partial.open("rb") as source, stream.open("ab") as target:
+            shutil.copyfileobj(source, target)
+
+
 def line_blocks(parts: Iterable[Path]) -> Iterator[tuple[Path, bytes]]:
-    """Large runs of whole lines, from one file that may have been cut into parts anywhere."""
+    """Yield large blocks of whole lines from a file that may have been split into parts, even inside a line."""
     rest = b""
     for path in parts:
         with open_bytes(path) as stream:
@@ -163,11 +252,11 @@ def line_blocks(parts: Iterable[Path]) -> Iterator[tuple[Path, bytes]]:
 
 
 def opening(path: Path) -> str:
-    """The first few thousand characters, less leading white space: enough to tell formats apart."""
-    with open_text(path, errors="replace") as text:
-        start = text.read(8192).lstrip()
+    """The first few thousand characters, less leading white space. They are enough to tell formats apart."""
+    with closing(read_blocks(path)) as blocks:
+        start = next(filter(None, blocks), b"")[:8192].decode("utf-8-sig", errors="replace").lstrip()
     if not start:
         raise UserError(f"{path}: the file is empty")
-    if "\0" in start:
+    if "\0" in start[:BINARY_HEADER_BYTES]:
         raise UserError(f"{path}: this is not UTF-8 text; unpack it, or save it as UTF-8")
     return start

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from msds_spark.errors import UserError
-from msds_spark.sources.citation import Citation, choose_abstract, clean_title, one_line, year_in
-from msds_spark.sources.files import LARGEST_RECORD, open_text, too_large
-from msds_spark.sources.headings import markup
+from msds_spark.sources.citation import Citation, choose_abstract, clean_title, says_retracted, year_in
+from msds_spark.sources.files import LARGEST_RECORD, numbered_lines, too_large
+from msds_spark.sources.headings import heading_markup
+from msds_spark.sources.markup import one_line, plain_text
 
 FIELD = re.compile(r"(?=[A-Z0-9 ]{4}-)([A-Z][A-Z0-9]+) *-(?: |$)")
 BYTES_TO_HOLD_A_LINE = 100
@@ -23,10 +24,9 @@ def _records(path: Path) -> Iterator[Fields]:
     record: Fields = []
     after_blank = False
     line, size = "\n", 0
-    with open_text(path) as lines:
-        for number, line in enumerate(lines, start=1):
-            text = line.lstrip("\ufeff").rstrip()  # files joined with `cat` keep their byte-order marks
-            if not text:
+    try:
+        for number, line in numbered_lines(path):
+            if not (text := line.rstrip()):
                 after_blank = True
                 continue
             if field := FIELD.match(text):
@@ -41,14 +41,18 @@ def _records(path: Path) -> Iterator[Fields]:
             after_blank = False
             if (size := size + len(line) + BYTES_TO_HOLD_A_LINE) > LARGEST_RECORD:
                 raise too_large(path, "record")
-    # The format has no end mark. But PubMed closes each record with its source or its dates.
+    except UserError:
+        if record and (after_blank or record[-1][0] == "SO"):  # the damage comes after this record's end
+            yield record
+        raise
+    # The format has no end marker, but PubMed closes each record with its source or its dates.
     if not line.endswith("\n") and not any(tag in ("SO", "EDAT") for tag, _ in record):
         raise UserError(f"{path}: the file is truncated: it stops in the middle of line {number}")
     yield record
 
 
 def _opens_record(tag: str, record: Fields, after_blank: bool) -> bool:
-    """A PMID opens one, except in PubMed Central's exports, where it follows the PMC id or is missing."""
+    """A PMID opens a record, except in PubMed Central's exports, where it follows the PMC id or is missing."""
     if tag == "PMID":
         return bool(record) and [earlier for earlier, _ in record] != ["PMC"]
     return after_blank and tag in ("PMC", "OWN") and len(record) > 1
@@ -63,21 +67,17 @@ def _citation(record: Fields) -> Citation:
         return fields[tag][0] if fields[tag] else ""
 
     languages = fields["OABL"] or ["eng"] * len(fields["OAB"])
-    others = [text for text, language in zip(fields["OAB"], languages, strict=False) if language == "eng"]
+    others = [plain_text(text) for text, language in zip(fields["OAB"], languages, strict=False) if language == "eng"]
+    title = clean_title(plain_text(first("TI"))) or plain_text(first("BTI"))
     return Citation(
         doc_id=first("PMID"),
         revised=first("LR") or None,
-        title=clean_title(first("TI")) or first("BTI"),
-        abstract=choose_abstract(first("AB").removeprefix("UNLABELLED: "), others),
+        title=title,
+        abstract=choose_abstract(plain_text(first("AB")).removeprefix("UNLABELLED: "), others),
         year=year_in(first("DP")),
         journal=first("JT") or None,
         languages=fields["LA"],
         publication_types=fields["PT"],
-        headings="".join(map(_heading, fields["MH"])),
+        headings="".join(map(heading_markup, fields["MH"])),
+        is_retracted=bool(fields["RIN"] or fields["ROF"]) or says_retracted(title, fields["PT"]),
     )
-
-
-def _heading(text: str) -> str:
-    """'*Asthma/diagnosis/*drug therapy', where a star marks a major topic."""
-    descriptor, *qualifiers = ((part.strip(" *"), "*" in part) for part in text.split("/"))
-    return markup(descriptor, qualifiers)

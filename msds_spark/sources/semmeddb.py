@@ -22,6 +22,8 @@ COLUMNS = (
     *(f"{role}_{name}" for role in ("subject", "object") for name in ("ids", "name", "type", "novelty")),
 )
 EXTRA_COLUMNS = ("fact_value", "mod_scale", "mod_value")
+# SemMedDB writes the second version of a citation as "12345678 [2]".
+PMID_VERSION = r" *\[\d+\] *"
 INSERT = re.compile(r"^INSERT INTO [^\n]*?VALUES ?(\(.*)", re.MULTILINE)
 TUPLE = re.compile(r"\(((?:[^'()]++|'(?:[^'\\]++|\\.)*+')*+)\)(?:,|;\s*$)")
 
@@ -59,10 +61,10 @@ def _lines(text: str) -> pa.Array:
 def _tuples(path: Path, text: str) -> list[str]:
     rows = []
     for insert in INSERT.finditer(text):
-        pieces = TUPLE.split(insert[1])
-        if any(pieces[::2]) or not insert[1].rstrip().endswith(";"):
+        parts = TUPLE.split(insert[1])
+        if any(parts[::2]) or not insert[1].rstrip().endswith(";"):
             raise UserError(f"{path}: an INSERT statement is truncated or malformed")
-        rows += pieces[1::2]
+        rows += parts[1::2]
     return rows
 
 
@@ -87,11 +89,10 @@ def _row_pattern(quote: str, extra_columns: int) -> str:
     anything = rf"(?:{quote}(?:[^{quote}\\]|\\.|{quote}{quote})*{quote}|(?:[^,{quote}\\]|\\.)*)"
     # The ids are a CUI, NCBI Gene ids, or both, joined by bars.
     number, ids = holding(r"\d{1,18}"), holding(r"(?:C\d{7}|\d+)(?:\|+(?:C\d{7}|\d+))*\|*")
+    pmid = holding(rf"\d{{1,18}}(?:{PMID_VERSION})?")
     entity = [ids, anything, anything, anything]
     return (
-        "^"
-        + ",".join([number, number, number, holding(r"[\w()]+"), *entity, *entity, *[anything] * extra_columns])
-        + "$"
+        "^" + ",".join([number, number, pmid, holding(r"[\w()]+"), *entity, *entity, *[anything] * extra_columns]) + "$"
     )
 
 
@@ -103,7 +104,7 @@ def _read_csv(text: pa.Buffer, quote: str, columns: tuple[str, ...]) -> pa.Table
         csv.ParseOptions(quote_char=quote, escape_char="\\"),
         csv.ConvertOptions(include_columns=COLUMNS, column_types=types),
     )
-    changed = {}
+    changed = {"doc_id": pc.replace_substring_regex(table["doc_id"], PMID_VERSION, "")}
     for role in "subject", "object":
         ids = pc.utf8_rtrim(table[f"{role}_ids"], "|")
         changed[f"{role}_ids"] = pc.split_pattern(pc.replace_substring_regex(ids, r"\|\|+", "|"), "|")

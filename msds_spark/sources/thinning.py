@@ -1,56 +1,112 @@
-"""Cutting out of PubMed XML, before it is parsed, the records that a recipe will not read."""
+"""Cutting out of PubMed XML what nothing reads, because parsing it would take most of the time.
+
+Authors, chemicals, keywords and references are cut from every record, and whole records are cut if a recipe
+does not need them. Whatever is not laid out as NLM's files are, or looks damaged, is left for the parser to judge.
+"""
 
 import html
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import BinaryIO
+from itertools import count
+
+import numpy as np
 
 from msds_spark.arrays import Bools
 from msds_spark.sources.citation import Omission
 
 Wanted = Callable[[list[str], list[frozenset[str]]], Bools]
-"""From the PMIDs of some records, and the names of each one's qualifiers."""
+"""Says which records to parse, given their PMIDs and the names of each one's MeSH qualifiers."""
 
-BLOCK_BYTES = 1 << 18
 OMITTED = "OmittedRecords"
-END = b"</PubmedArticle>"
-# A record that does not open as NLM's do is left whole.
+START, END = b"<PubmedArticle>", b"</PubmedArticle>"
+# A record that does not open as NLM's do is never omitted.
 OPENING = re.compile(
     rb'\s*<PubmedArticle>\s*<MedlineCitation[^>]*>\s*<PMID Version="(\d{1,9})">(\d+)</PMID>'
     rb"(?:\s*<Date(?:Created|Completed)>(?:\s*<\w+>\d+</\w+>){3}\s*</Date\w+>)*"
     rb"\s*(?:<DateRevised>\s*<Year>(\d{4})</Year>\s*<Month>(\d\d)</Month>\s*<Day>(\d\d)</Day>|<Article[ >])"
 )
 QUALIFIER = re.compile(rb"<QualifierName[^>]*>([^<]*)")
+# A list of headings that matches this is well formed, and is already as lxml would write it.
+NAME = rb'(?: \w++="\w++")*+>[ -%\x27-;=?-~]*+(?:&amp;[ -%\x27-;=?-~]*+)*+'
+HEADINGS = re.compile(
+    rb"<MeshHeadingList>(?:[ \n]*+<MeshHeading>[ \n]*+<DescriptorName%b</DescriptorName>[ \n]*+"
+    rb"(?:<QualifierName%b</QualifierName>[ \n]*+)*+</MeshHeading>)*+[ \n]*+</MeshHeadingList>" % (NAME, NAME)
+)
+AUTHORS_END = b"</AuthorList>"
+FIRST_TAG = re.compile(rb"\s*<PubmedArticle>")
+STILL_NEEDED = re.compile(rb"<(?:OtherAbstract|MeshHeading|CommentsCorrections\s[^>]*Retraction)")
+HEADINGS_KEY = b"<MeshHeadingList>%b</MeshHeadingList>"
 
 
-def thinned(stream: BinaryIO, wanted: Wanted) -> Iterator[bytes]:
-    """The same XML, with an `OMITTED` element in place of each run of records that are not wanted."""
-    rest = b""
-    while block := stream.read(BLOCK_BYTES):
-        records = block.split(END)
-        records[0] = rest + records[0]
-        if len(records) == 1:
-            yield records.pop()
-            rest = b""
-            continue
-        rest, openings = records.pop(), list(map(OPENING.match, records))
-        is_wanted = wanted(
-            [opening[2].decode() if opening else "" for opening in openings], list(map(_qualifiers, records))
-        )
-        pieces, omitted = [], []
-        for record, opening, keep in zip(records, openings, is_wanted.tolist(), strict=True):
+class Thinner:
+    def __init__(self, wanted: Wanted | None) -> None:
+        self._wanted, self._keys = wanted, count()
+        self.headings: dict[str, str] = {}
+        """Heading lists are needed only as markup, so they wait here, and the XML holds a key in their place."""
+
+    def thinned(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        rest = b""
+        for block in blocks:
+            block = rest + block
+            start, end = block.find(START), block.rfind(END) + len(END)
+            if start < 0 or end < start + len(END):
+                start = end = len(block)
+            records, rest = block[start:end], block[end:]
+            if records and _looks_whole(records):
+                records = b"".join(self._parts(records.split(END)[:-1]))
+            yield block[:start] + records
+        yield rest
+
+    def _parts(self, records: list[bytes]) -> Iterator[bytes]:
+        """Each run of records that are not wanted becomes one `OMITTED` element."""
+        if not self._wanted:
+            yield from map(self._without_unread, records)
+            return
+        openings = list(map(OPENING.match, records))
+        pmids = [opening[2].decode() if opening else "" for opening in openings]
+        is_wanted = self._wanted(pmids, list(map(_qualifiers, records))).tolist()
+        omitted = []
+        for record, opening, keep in zip(records, openings, is_wanted, strict=True):
             if opening and not keep:
                 omitted.append(b"%b,%b,%b%b%b" % opening.groups(b""))
             else:
-                pieces += [_element(omitted), record, END]
+                yield _element(omitted) + self._without_unread(record)
                 omitted = []
-        yield b"".join([*pieces, _element(omitted)])
-    yield rest
+        yield _element(omitted)
+
+    def _without_unread(self, record: bytes) -> bytes:
+        """Each search starts where the last one stopped, since scanning the bytes is most of the cost."""
+        authors = record.find(b"<AuthorList")
+        authors_end = record.find(AUTHORS_END, authors)
+        article_end = record.find(b"</Article>", max(authors_end, 0))
+        if article_end < 0 or not FIRST_TAG.match(record):
+            return record + END
+        article = record[:article_end]
+        if authors_end >= 0:
+            article = record[:authors] + record[authors_end + len(AUTHORS_END) : article_end]
+        citation_end = record.find(b"</MedlineCitation>", article_end)
+        if citation_end < 0 or record.find(b"<MedlineCitation", citation_end) >= 0:
+            return record + END
+        others, headings = record[article_end:citation_end], b""
+        if (at := others.find(b"<MeshHeadingList>")) >= 0 and (found := HEADINGS.match(others, at)):
+            self.headings[key := str(next(self._keys))] = found[0].decode()
+            others, headings = others[:at] + others[found.end() :], HEADINGS_KEY % key.encode()
+        if not STILL_NEEDED.search(others):
+            others = b"</Article>"
+        return b"".join([article, others, headings, b"</MedlineCitation>", END])
+
+
+def _looks_whole(xml: bytes) -> bool:
+    """Whether as many tags close as open. Without this check, a cut could hide the loss of a run of bytes."""
+    codes = np.frombuffer(xml, np.uint8)
+    opens, slashes, closes = codes == ord("<"), codes == ord("/"), codes == ord(">")
+    end_tags, empty_tags = np.count_nonzero(opens[:-1] & slashes[1:]), np.count_nonzero(slashes[:-1] & closes[1:])
+    return bool(np.count_nonzero(opens) == 2 * end_tags + empty_tags) and b"\0" not in xml
 
 
 def omissions(text: str) -> Iterator[Omission]:
-    """From the text of an `OMITTED` element."""
+    """Read the text of an `OMITTED` element."""
     for entry in text.split():
         version, doc_id, revised = entry.split(",")
         yield Omission(doc_id, int(version), revised or None)
