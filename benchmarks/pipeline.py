@@ -11,8 +11,8 @@ import peer
 from timing import time_msds
 
 from msds_spark.lake.reader import LakeReader
-from msds_spark.tables import ARTICLES
 from msds_spark.sources.files import open_bytes
+from msds_spark.tables import ARTICLES
 
 RECORD = re.compile(rb"<PubmedArticle>.*?</PubmedArticle>", re.DOTALL)
 PMID = re.compile(rb"(<PMID[^>]*>)\d+")

@@ -21,9 +21,9 @@ from pyarrow import fs
 from msds_spark.errors import UserError
 from msds_spark.lake import lease
 from msds_spark.lake.reader import LakeReader
-from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, SENTENCES
 from msds_spark.query import Query
 from msds_spark.spark.runtime import spark_submit
+from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, SENTENCES
 
 WEED = shutil.which("weed", path=f"{ROOT / '.tools' / 'bin'}:{os.environ['PATH']}")
 pytestmark = pytest.mark.skipif(not WEED and not IN_CI, reason="run `make s3-server`")

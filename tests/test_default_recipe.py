@@ -5,9 +5,9 @@ from invented import THERAPY, article, article_set, as_lines, invented_pairs, in
 from processes import ROOT, cli
 
 from msds_spark.errors import UserError
-from msds_spark.tables import ARTICLES, EXAMPLES, SENTENCES
 from msds_spark.supervise.pairs import MOST_MENTIONS
 from msds_spark.supervise.recipe import load_recipe
+from msds_spark.tables import ARTICLES, EXAMPLES, SENTENCES
 
 SIDE_EFFECT = ["Budesonide/adverse effects", "Cough/chemically induced"]
 BOTH_DRUGS = [*THERAPY, "Albuterol/therapeutic use"]

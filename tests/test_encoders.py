@@ -26,11 +26,11 @@ from msds_training.metrics import all_metrics, class_metrics
 from msds_training.models import encoding_for
 from msds_training.models.encoder import read
 from msds_training.models.hub import load_tokenizer
+from msds_training.predictor import Predictor
 from msds_training.pretraining import losses
 from msds_training.pretraining.corruption import NOT_PREDICTED, Corruption
 from msds_training.pretraining.model import LanguageModel
 from msds_training.subwords import ID_BITS, ROLE_BITS
-from msds_training.predictor import Predictor
 
 
 def encoding(encoder, blanking=0.0, **settings):

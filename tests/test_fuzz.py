@@ -21,7 +21,6 @@ from processes import ROOT
 
 from msds_spark.config import load_config
 from msds_spark.errors import UserError
-from msds_spark.tables import ARTICLES
 from msds_spark.sources import files
 from msds_spark.sources.labeled import READERS
 from msds_spark.sources.mesh import read_mesh
@@ -34,6 +33,7 @@ from msds_spark.sources.umls import read_rrf
 from msds_spark.stages.parse_medline import MedlineParser
 from msds_spark.supervise.indexing import is_read
 from msds_spark.supervise.recipe import load_recipe
+from msds_spark.tables import ARTICLES
 
 TRIES = int(os.environ.get("MSDS_FUZZ_TRIES", 300))
 INSERTS = [*b"<>&\"'\\|,;\t\r\n\0-=:[]{}*/ 09\xff\xc3"]

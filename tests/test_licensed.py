@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from invented import THERAPY, article, article_set, predication, write, write_umls
 
 from msds_spark.errors import UserError
-from msds_spark.tables import CONCEPTS, EXAMPLES, PREDICATIONS, REJECTS, SENTENCES, TERMS
 from msds_spark.sources.semmeddb import read_predications
 from msds_spark.sources.umls import find_rrf, read_rrf
+from msds_spark.tables import CONCEPTS, EXAMPLES, PREDICATIONS, REJECTS, SENTENCES, TERMS
 
 
 def test_filters(msds, tmp_path):

@@ -6,8 +6,8 @@ from invented import THERAPY, article, article_set, as_lines, invented_pairs, wr
 from playwright.sync_api import sync_playwright
 from processes import IN_CI, cli
 
-from msds_spark.tables import EXAMPLES
 from msds_spark.report import slices
+from msds_spark.tables import EXAMPLES
 
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(not CHROMIUM and not IN_CI, reason="install chromium")

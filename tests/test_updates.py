@@ -23,6 +23,10 @@ from invented import (
 from processes import cli
 from safetensors.torch import save_file
 
+from msds_spark.stages import derived, pipeline
+from msds_spark.stages.align import align
+from msds_spark.stages.job import Job
+from msds_spark.stages.load_labeled import load_labeled
 from msds_spark.tables import (
     ARTICLES,
     EXAMPLES,
@@ -36,14 +40,10 @@ from msds_spark.tables import (
     SENTENCES,
     TABLES,
 )
-from msds_spark.stages import derived, pipeline
-from msds_spark.stages.align import align
-from msds_spark.stages.job import Job
-from msds_spark.stages.load_labeled import load_labeled
 from msds_training import corpus
 from msds_training.corpus import predict_lake
-from msds_training.text import Extractor
 from msds_training.predictor import Predictor
+from msds_training.text import Extractor
 
 DERIVED = (ARTICLES, SENTENCES, EXAMPLES, PREDICTIONS, FACTS)
 

@@ -39,7 +39,8 @@ COMMANDS = {
     "export": ("write examples or predictions to a file", f"{SLICE} {SAMPLE} export.seed"),
     "train": (
         "train a model",
-        f"train.model train.input train.labeled train.labels train.noise_correction train.seed {SLICE} {SAMPLE} {TRAINING}",
+        "train.model train.input train.labeled train.labels train.noise_correction train.seed "
+        f"{SLICE} {SAMPLE} {TRAINING}",
     ),
     "pretrain": (
         "pre-train an encoder on distant examples",

@@ -36,7 +36,7 @@ class Slice:
 
     @property
     def values(self) -> dict[str, str]:
-        """Return the values that its rows have. A clinical set's aligned rows share one table, whatever their source."""
+        """Return the values that its rows have. A clinical set's rows from both corpora share one table."""
         return self.partition | ({"source": self.corpus.source} if self.is_aligned else {})
 
     @property

@@ -33,7 +33,7 @@ class SparkLake(Lake):
 
     def read_properties(self, table: Table) -> dict[str, str]:
         statement = f"SHOW TBLPROPERTIES {self._tables.sql_name(table)}"
-        return {key: value for key, value in self._spark.sql(statement).collect()} if self.has(table) else {}
+        return {row[0]: row[1] for row in self._spark.sql(statement).collect()} if self.has(table) else {}
 
     def write_properties(self, table: Table, properties: Mapping[str, str]) -> None:
         if not self.has(table):

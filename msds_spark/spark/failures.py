@@ -13,9 +13,11 @@ from msds_spark.errors import UserError
 FROM_WORKER = re.compile(rf"^\s*{UserError.__module__}\.UserError: (.+)", re.MULTILINE)
 CAUSES = {
     # Python, Arrow, deltalake and Java each have their own error for a full disk, and all quote the system's words.
-    "No space left on device|Disk quota exceeded": "its disk, or Spark's scratch disk, is full; make room, and run this again",
+    "No space left on device|Disk quota exceeded": (
+        "its disk, or Spark's scratch disk, is full; make room, and run this again"
+    ),
     r"No FileSystem for scheme|Class \S+FileSystem not found": "this Spark has no connector for such a URI",
-    "DATA_SOURCE_NOT_FOUND|DELTA_CONFIGURE_SPARK|delta.DefaultSource|REQUIRES_SINGLE_PART_NAMESPACE|SCHEMA_NOT_FOUND.*delta": (
+    "DATA_SOURCE_NOT_FOUND|DELTA_CONFIGURE_SPARK|UNSUPPORTED_DATASOURCE_FOR_DIRECT_QUERY": (
         "this Spark session lacks Delta Lake; start it with Delta's JARs, its SQL extension and its catalog"
     ),
     "DELTA_CONCURRENT|DELTA_METADATA_CHANGED|DELTA_PROTOCOL_CHANGED|FILE_NOT_EXIST|DELTA_FILE_NOT_FOUND": (

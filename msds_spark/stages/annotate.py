@@ -76,7 +76,8 @@ class Annotation:
     def in_one_commit(self) -> None:
         tables, table = self.job.tables, self.corpus.sentences
         if not self.job.lake.has(table):
-            return self._write(self._documents().filter(self._is_in_scope()), tables.append)
+            self._write(self._documents().filter(self._is_in_scope()), tables.append)
+            return
         with cached(self._plan()) as plan:
             sizes = self._sizes(plan)
             if not sizes["pending"]:
