@@ -89,3 +89,24 @@ def slices_of(batch: pa.RecordBatch, size: int) -> Iterator[pa.RecordBatch]:
 def run_starts(values: pa.Array) -> Ints:
     """Return the position at which each run of equal values starts."""
     return np.append(0, np.flatnonzero(to_numpy(pc.not_equal(values[1:], values[:-1]))) + 1)
+
+
+def replace_two_spans(texts: pa.StringArray, edges: Ints, words: Sequence[str], chosen: Ints) -> pa.StringArray:
+    """Put a word in place of two spans of each text.
+
+    A row of `edges` has the four offsets in rising order, and a row of `chosen` has two positions in `words`.
+    """
+    if not len(texts):
+        return texts
+    bounds = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
+    data = np.frombuffer(texts.buffers()[2], np.uint8, bounds[-1])
+    # Offsets count characters, so each moves on by the continuation bytes of UTF-8 that come before it.
+    extra = np.flatnonzero(data >> 6 == 2)
+    first_character = bounds[:-1] - np.searchsorted(extra, bounds[:-1])
+    characters = first_character[:, None] + edges
+    cuts = characters + np.searchsorted(extra - np.arange(len(extra)), characters, "right")
+    offsets = np.append(np.column_stack([bounds[:-1], cuts]), bounds[-1]).astype(np.int32)
+    parts = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), texts.buffers()[2])
+    before, between, after = (parts.take(np.arange(at, len(parts), 5)) for at in (0, 2, 4))
+    first, second = (pa.array(words).take(column) for column in chosen.T)
+    return pc.binary_join_element_wise(before, first, between, second, after, "")

@@ -14,15 +14,25 @@ from msds_spark.errors import UserError
 from msds_spark.spark.environment import shipping_settings
 from msds_spark.spark.runtime import delta_jars, s3_jars, spark_home
 
+FREE_TEXT = ("title", "abstract", "text", "example_id", "digest")
+ARROW_OPTIONS = "-Darrow.enable_unsafe_memory_access=true -Darrow.enable_null_check_for_get=false"
 # The site's spark-defaults.conf overrides these.
 DEFAULTS = {
     "spark.app.name": "msds",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     "spark.databricks.delta.snapshotPartitions": "1",
     "spark.databricks.delta.autoCompact.minNumFiles": "16",
-    "spark.databricks.delta.autoCompact.minFileSize": "4m",
+    "spark.databricks.delta.autoCompact.minFileSize": str(4 << 20),
     "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
+    "spark.sql.maxConcurrentOutputFileWriters": "8",  # This spares sorting rows that are all of one partition.
+    "spark.buffer.size": str(1 << 20),
     "spark.sql.inMemoryColumnarStorage.compressed": "false",
+    # Dictionaries and statistics of free text take a quarter of the time of a write, and are of no use.
+    **{f"spark.hadoop.parquet.enable.dictionary#{column}": "false" for column in FREE_TEXT},
+    "spark.hadoop.parquet.column.statistics.enabled": "false",
+    "spark.hadoop.parquet.column.statistics.enabled#doc_id": "true",
+    "spark.hadoop.parquet.size.statistics.enabled": "false",
+    "spark.executor.defaultJavaOptions": ARROW_OPTIONS,
     # Parsing XML allocates and frees small blocks by the million. A larger cache of them saves a fifth of the time.
     "spark.executorEnv.GLIBC_TUNABLES": "glibc.malloc.tcache_count=4000:glibc.malloc.trim_threshold=134217728"
     ":glibc.malloc.mmap_threshold=33554432",
@@ -98,7 +108,7 @@ def _local_settings() -> dict[str, str]:
         "spark.ui.enabled": "false",
         "spark.driver.memory": f"{min(2048 + 512 * cores, half_of_memory)}m",
         "spark.driver.defaultJavaOptions": f'"-Dlog4j2.configurationFile={no_log}"',
-        "spark.driver.extraJavaOptions": LOCAL_JAVA_OPTIONS,
+        "spark.driver.extraJavaOptions": f"{LOCAL_JAVA_OPTIONS} {ARROW_OPTIONS}",
         "spark.pyspark.python": sys.executable,
         "spark.sql.shuffle.partitions": str(max(16, 4 * cores)),
     }

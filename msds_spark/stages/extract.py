@@ -12,7 +12,7 @@ from msds_spark.corpora import CORPORA, LITERATURE
 from msds_spark.errors import UserError
 from msds_spark.lake.slices import Slice
 from msds_spark.lake.vocabulary import read_knowledge, require_vocabulary, valid_types, vocabulary_name
-from msds_spark.spark.dataframes import apply_kernel, cached, count_where, for_join
+from msds_spark.spark.dataframes import MOST_ROWS_TO_BROADCAST, apply_kernel, cached, count_where, for_join
 from msds_spark.spark.shipping import ship
 from msds_spark.stages.job import Job
 from msds_spark.stages.known_pairs import read_known_pairs
@@ -100,9 +100,15 @@ def _sentences(job: Job, target: Slice, recipe: Recipe, descriptors: dict[str, i
     sentences = job.tables.read(target.corpus.sentences).select(SENTENCE_COLUMNS)
     wanted = for_join(pending.documents.select("doc_id"), pending.count)
     if not recipe.reads:
-        return sentences if pending.is_everything else sentences.join(wanted, "doc_id", "left_semi")
-    articles = job.tables.read(ARTICLES).select("doc_id", "headings")
-    articles = articles if pending.is_everything else articles.join(wanted, "doc_id", "left_semi")
+        return sentences.join(wanted, "doc_id", "left_semi")
     numbers, schema = ship(job.spark, descriptors), pa.schema([*ARTICLES.subset("doc_id"), *INDEXING])
-    indexing = apply_kernel(articles, lambda rows: [encode_indexing(rows, recipe, numbers())], schema)
+
+    def encoded(articles: DataFrame) -> DataFrame:
+        return apply_kernel(articles, lambda rows: [encode_indexing(rows, recipe, numbers())], schema)
+
+    articles = job.tables.read(ARTICLES).select("doc_id", "headings")
+    if pending.count <= MOST_ROWS_TO_BROADCAST:
+        indexing = encoded(articles.join(wanted, "doc_id", "left_semi"))
+    else:  # Headings are far larger than their encoding, so it is the encoding that is shuffled.
+        indexing = encoded(articles).join(wanted, "doc_id", "left_semi")
     return sentences.join(for_join(indexing, pending.count), "doc_id")

@@ -19,8 +19,6 @@ class Pending(NamedTuple):
     documents: DataFrame
     """This has `doc_id`, and the `digest` and `settings` that the ledger will record."""
     count: int
-    is_everything: bool
-    """If so, every document of the corpus is pending, and no join need select them."""
 
 
 Derive = Callable[[Pending], AbstractContextManager[DataFrame]]
@@ -50,8 +48,7 @@ def refresh(job: Job, target: Slice, settings: str, derive: Derive, count_names:
         outdated = plan.filter("is_outdated")
         if sizes["pending"]:
             documents = plan.filter(is_pending).select("doc_id", "digest", "settings")
-            is_everything = sizes["pending"] == tables.read(corpus.documents).count()
-            with derive(Pending(documents, sizes["pending"], is_everything)) as made:
+            with derive(Pending(documents, sizes["pending"])) as made:
                 rows = made.filter(F.col("counts").isNull())
                 if not sizes["outdated"]:
                     tables.append(target.table, rows, **target.values)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from msds_spark.arrays import Bools, Ints, expand, flatten, row_hashes, run_starts, to_numpy
+from msds_spark.arrays import Bools, Ints, expand, flatten, replace_two_spans, row_hashes, run_starts, to_numpy
 from msds_spark.supervise.indexing import Indexing
 from msds_spark.supervise.knowledge import ROLES, Knowledge
 
@@ -144,15 +144,13 @@ class Pairs:
 
     def masked(self, words: tuple[str, str] = ("SUBJECT", "OBJECT")) -> pa.Array:
         """Write each sentence with a word in place of each mention."""
-        mentions, texts = self.mentions, []
-        sentences = mentions.sentences["text"].take(mentions.sentence[self.subject]).to_pylist()
-        spans = (column[at].tolist() for at in (self.subject, self.object) for column in (mentions.start, mentions.end))
-        for text, a, b, c, d in zip(sentences, *spans, strict=True):
-            first, second = words
-            if a > c:
-                a, b, c, d, first, second = c, d, a, b, second, first
-            texts.append(f"{text[:a]}{first}{text[b:c]}{second}{text[d:]}")
-        return pa.array(texts, pa.string())
+        mentions = self.mentions
+        is_reversed = mentions.start[self.subject] > mentions.start[self.object]
+        first, second = np.where(is_reversed, [self.object, self.subject], [self.subject, self.object])
+        edges = np.column_stack([edge[at] for at in (first, second) for edge in (mentions.start, mentions.end)])
+        texts = mentions.sentences["text"].take(mentions.sentence[self.subject])
+        chosen = np.column_stack([is_reversed, ~is_reversed]).astype(np.int64)
+        return replace_two_spans(texts, np.maximum.accumulate(edges, axis=1), words, chosen)
 
     def groups(self, are_joined: Callable[[pa.Array], Bools]) -> np.ndarray:
         """Number each run of two or more subjects of one object that the text joins. The other pairs get 0."""
