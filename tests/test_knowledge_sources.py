@@ -121,7 +121,7 @@ def test_mesh_files_load_in_any_order():
             mesh.add(name, files[name])
             concepts, terms = mesh.concepts(), mesh.terms()
         assert concepts["name"].to_pylist() == ["inventamide", "Remedies", "New name", "Amides"]
-        assert concepts["semantic_types"].to_pylist() == [["T109", "T121"], ["T121"], ["T184"], ["T109"]]
+        assert concepts["semantic_types"].to_pylist() == [["T109", "T121"], ["T121"], ["T184"], ["T109", "T121"]]
         assert terms["term"].to_pylist() == ["inventamide", "Remedies", "New name", "Old name", "Amides"]
 
 

@@ -9,14 +9,14 @@ import pyarrow as pa
 
 from msds_spark.lake.tables import CONCEPTS, TERMS
 from msds_spark.sources.mesh import MeshRecord
-from msds_spark.vocabulary.tree_types import derive_types
+from msds_spark.vocabulary.tree_types import descriptor_types, supplementary_types
 
 
 @dataclass(slots=True)
 class Entry:
     record: MeshRecord
     file: str
-    real_types: list[str]
+    stated_types: list[str]
     types_file: str | None
 
 
@@ -31,7 +31,8 @@ class Mesh:
         for row in concepts.to_pylist():
             stored = row | {"terms": names[row["concept_id"]]}
             record = MeshRecord(*(stored[field] for field in MeshRecord._fields))
-            self._entries[record.concept_id] = Entry(record, row["file"], record.semantic_types, row["types_file"])
+            stated_types = record.semantic_types if row["types_file"] else []  # derived types are derived afresh
+            self._entries[record.concept_id] = Entry(record, row["file"], stated_types, row["types_file"])
 
     def add(self, file: str, records: Iterable[MeshRecord]) -> int:
         count = 0
@@ -41,7 +42,7 @@ class Mesh:
             if entry.record is not record and _release(file) >= _release(entry.file):
                 entry.record, entry.file = record, file
             if record.semantic_types and (not entry.types_file or _release(file) >= _release(entry.types_file)):
-                entry.real_types, entry.types_file = sorted(set(record.semantic_types)), file
+                entry.stated_types, entry.types_file = sorted(set(record.semantic_types)), file
         return count
 
     def concepts(self) -> pa.Table:
@@ -59,26 +60,31 @@ class Mesh:
 
     def _concept_rows(self) -> Iterator[tuple]:
         # A name that has changed between releases stays on as an entry term.
-        descriptors = [entry.record for _, entry in sorted(self._entries.items()) if entry.record.tree_numbers]
-        trees = {term: record.tree_numbers for record in descriptors for term in record.terms}
-        trees |= {record.name: record.tree_numbers for record in descriptors}
+        descriptors = [entry for _, entry in sorted(self._entries.items()) if entry.record.tree_numbers]
+        by_name = {term: entry.record for entry in descriptors for term in entry.record.terms}
+        by_name |= {entry.record.name: entry.record for entry in descriptors}
 
-        def places(names: list[str]) -> list[str]:
-            return [number for name in names for number in trees.get(name, ())]
+        def places(names: list[str]) -> list[list[str]]:
+            return [by_name[name].tree_numbers for name in names if name in by_name]
 
+        types_of = {
+            entry.record.concept_id: descriptor_types(
+                entry.record.tree_numbers, places(entry.record.actions), entry.stated_types
+            )
+            for entry in descriptors
+        }
         for concept_id, entry in sorted(self._entries.items()):
             _, name, _, tree_numbers, _, actions, mapped_to = entry.record
-            types = (
-                entry.real_types
-                if entry.types_file
-                else derive_types(tree_numbers or places(mapped_to), places(actions))
-            )
+            if (types := types_of.get(concept_id)) is None:
+                mapped = (by_name[heading] for heading in mapped_to if heading in by_name)
+                headings = [(heading.tree_numbers, types_of[heading.concept_id]) for heading in mapped]
+                types = supplementary_types(name, headings, places(actions), entry.stated_types)
             descriptor_id = concept_id if concept_id.startswith("D") else None
             yield (
                 concept_id,
                 name,
                 descriptor_id,
-                types,
+                sorted(types),
                 entry.types_file,
                 tree_numbers,
                 actions,
@@ -89,6 +95,6 @@ class Mesh:
 
 
 def _release(file: str) -> tuple[str, str]:
-    """NLM's names hold the year: desc2024.xml, d2024.bin."""
+    """A key that sorts files by release. NLM's file names hold the year: desc2024.xml, d2024.bin."""
     year = re.search(r"(?:19|20)\d\d", file)
     return year[0] if year else "", file
