@@ -1,17 +1,18 @@
 """`msds fetch`: NLM's public downloads, one file at a time."""
 
+import gzip
 import hashlib
 import re
 import sys
 import tarfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import unquote
 from urllib.request import getproxies, proxy_bypass
-from zlib import crc32
 
 import urllib3
 from rich.console import Console
@@ -27,68 +28,132 @@ HOSTS = {
     "semnet": "https://www.nlm.nih.gov",
 }
 PUBMED_FOLDERS = {"baseline": "pubmed/baseline", "updates": "pubmed/updatefiles"}
+PUBMED_NAME = r"pubmed\d\dn\d{4}\.xml\.gz"
+YEAR_DIGITS, NUMBER_DIGITS = slice(6, 8), slice(9, 13)
+CURRENT_MESH = "projects/mesh/MESH_FILES/xmlmesh"
+WEB_PAGE = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:<(?:\?xml|!--)[^>]*>\s*)*<(?:!doctype html|html|head|body)\b", re.IGNORECASE
+)
 SEMNET_ARCHIVE = "research/umls/knowledge_sources/semantic_network/sn_current.tgz"
 SEMNET_FILES = ("SRDEF", "SRSTRE1", "SRSTRE2")
 TRIES = 5
 
 
-def fetch(kind: str, folder: Path, config: FetchConfig) -> int:
-    """It returns how many files were downloaded. Those that are already here are not."""
+def fetch(kind: str, folder: Path, config: FetchConfig, skip: Collection[str] = ()) -> int:
+    """Download the files that are neither in the folder already nor named in `skip`, and return how many."""
+    with _site(kind, folder, config) as site:
+        {"pubmed": _pubmed, "mesh": _mesh, "semnet": _semnet}[kind](site, folder, config, skip)
+        return site.downloaded
+
+
+def fetch_pubmed(folder: Path, config: FetchConfig, skip: Collection[str] = ()) -> list[Path]:
+    """The paths, in order, of the listed PubMed files that are not named in `skip`. Any that is missing is fetched."""
+    with _site("pubmed", folder, config) as site:
+        return _pubmed(site, folder, config, skip)
+
+
+@contextmanager
+def _site(kind: str, folder: Path, config: FetchConfig) -> Iterator["_Site"]:
     with lease(str(folder)):
-        site = _Site((config.mirror or HOSTS[kind]).rstrip("/"), config.pause)
         try:
-            return sum({"pubmed": _pubmed, "mesh": _mesh, "semnet": _semnet}[kind](site, folder, config))
+            yield _Site((config.mirror or HOSTS[kind]).rstrip("/"), config.pause)
         except OSError as error:
             raise UserError(f"{folder}: cannot be written: {error.strerror}") from None
 
 
-def _pubmed(site: "_Site", folder: Path, config: FetchConfig) -> Iterator[bool]:
-    first, _, last = (config.files or "1-9999").partition("-")
-    wanted = [
-        (PUBMED_FOLDERS[part], name)
-        for part in PUBMED_FOLDERS
-        if config.part in ("all", part)
-        for name in site.names(PUBMED_FOLDERS[part], r"pubmed\d\dn\d{4}\.xml\.gz")
-        if int(first) <= int(name[9:13]) <= int(last or first)
-    ]
-    if not wanted and config.part != "updates":
-        raise UserError(f"{site.root}: it lists no PubMed file with a number in {first}-{last or first}")
-    for at, (remote, name) in enumerate(wanted, 1):
+def _pubmed(site: "_Site", folder: Path, config: FetchConfig, skip: Collection[str]) -> list[Path]:
+    wanted = {name: remote for name, remote in _pubmed_listing(site, config).items() if name not in skip}
+    for at, (name, remote) in enumerate(wanted.items(), 1):
         # A checksum's file is kept once its data has matched it, so a rerun need not read the data again.
         if not ((folder / name).exists() and (folder / f"{name}.md5").exists()):
-            stated = site.text(f"{remote}/{name}.md5")
+            stated = site.text(f"{remote}.md5")
             if not (md5 := re.search(r"\b[0-9a-f]{32}\b", stated.lower())):
-                raise UserError(f"{site.root}/{remote}/{name}.md5: there is no checksum in it")
-            yield site.download(f"{remote}/{name}", folder, md5[0], f" ({at} of {len(wanted)})")
+                raise UserError(f"{site.root}/{remote}.md5: there is no checksum in it")
+            site.download(remote, folder / name, md5[0], f" ({at} of {len(wanted)})")
             (folder / f"{name}.md5").write_text(stated)
+    return [folder / name for name in wanted]
 
 
-def _mesh(site: "_Site", folder: Path, config: FetchConfig) -> Iterator[bool]:
-    remote = f"projects/mesh/{config.year or 'MESH_FILES'}/xmlmesh"
-    if not (names := [f"desc{config.year}.xml"] if config.year else site.names(remote, r"desc\d{4}\.xml")):
-        raise UserError(f"{site.root}/{remote}: it lists no file of descriptors; name a year with --year")
+def _pubmed_listing(site: "_Site", config: FetchConfig) -> dict[str, str]:
+    """The name and the path on the server of each file that the settings choose.
+
+    Each year NLM replaces the baseline and restarts the numbers. Around then, the updates may be missing or still
+    be last year's, which the new baseline contains. So only the latest year's files count.
+    """
+    listed = {part: site.names(remote, PUBMED_NAME) for part, remote in PUBMED_FOLDERS.items()}
+    if not (year := max((name[YEAR_DIGITS] for names in listed.values() for name in names), default=None)):
+        raise UserError(f"{site.root}/{PUBMED_FOLDERS['baseline']}: it lists no PubMed file; try again later")
+    if config.part != "updates" and not any(name[YEAR_DIGITS] == year for name in listed["baseline"]):
+        raise UserError(
+            f"{site.root}/{PUBMED_FOLDERS['baseline']}: it lists no PubMed file of 20{year}; try again later"
+        )
+    files = {
+        name: f"{PUBMED_FOLDERS[part]}/{name}"
+        for part, names in listed.items()
+        for name in names
+        if config.part in ("all", part) and name[YEAR_DIGITS] == year
+    }
+    if not config.files:
+        return files
+    first, _, last = config.files.partition("-")
+    if chosen := {name: files[name] for name in files if int(first) <= int(name[NUMBER_DIGITS]) <= int(last or first)}:
+        return chosen
+    on_offer = f"it has {min(files)} to {max(files)}" if files else "it has no updates yet"
+    raise UserError(
+        f"{site.root}: it lists no PubMed file with a number in {config.files}; {on_offer}. "
+        "The numbers restart with each year's baseline"
+    )
+
+
+def _mesh(site: "_Site", folder: Path, config: FetchConfig, skip: Collection[str]) -> None:
+    """The current release is in MESH_FILES, and moves to a folder of its own when the next one comes."""
+    years = [int(name[4:8]) for name in site.names(CURRENT_MESH, r"desc\d{4}\.(?:xml|gz)")]
+    if not (year := config.year or max(years, default=None)):
+        raise UserError(f"{site.root}/{CURRENT_MESH}: it lists no file of descriptors; name a year with --year")
+    remotes = [CURRENT_MESH, f"projects/mesh/{year}/xmlmesh"]
     for kind in ("desc", "supp")[: 1 + config.supplementary]:
-        yield site.download(f"{remote}/{names[-1].replace('desc', kind)}", folder)
+        # NLM's gzipped copy, a twentieth of the size, lacks the '.xml' by which `load mesh` finds files in a folder.
+        names = {f"{kind}{year}.gz": f"{kind}{year}.xml.gz", f"{kind}{year}.xml": f"{kind}{year}.xml"}
+        if any(name in skip for name in (*names, *names.values())):
+            continue
+        *choices, last = ((f"{remote}/{name}", folder / names[name]) for remote in remotes for name in names)
+        for choice in choices:
+            with suppress(_Missing):
+                site.download(*choice)
+                break
+        else:
+            site.download(*last)
 
 
-def _semnet(site: "_Site", folder: Path, config: FetchConfig) -> Iterator[bool]:
-    yield site.download(SEMNET_ARCHIVE, folder)
+def _semnet(site: "_Site", folder: Path, config: FetchConfig, skip: Collection[str]) -> None:
     archive = folder / Path(SEMNET_ARCHIVE).name
+    if archive.name in skip:
+        return
+    site.download(SEMNET_ARCHIVE, archive)
     try:
         with tarfile.open(archive) as files:
-            for member in files:
-                if (name := Path(member.name).name) in SEMNET_FILES and member.isfile():
-                    files.extract(member.replace(name=name), folder, filter="data")
-    except (tarfile.TarError, EOFError):
+            # Only the content is taken, so a member's path, owner and mode cannot do harm on any version of Python.
+            contents = {
+                name: stream.read()
+                for member in files
+                if (name := Path(member.name).name) in SEMNET_FILES
+                and member.isfile()
+                and (stream := files.extractfile(member))
+            }
+    except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile):
         archive.unlink()
         raise UserError(f"{archive}: the download was damaged; run this again") from None
+    if not contents:
+        raise UserError(f"{archive}: it has none of the Semantic Network's files")
+    for name, content in contents.items():
+        (folder / name).write_bytes(content)
 
 
 class _Site:
     def __init__(self, root: str, pause: float) -> None:
         if not re.match(r"https?://[^/]", root):
             raise UserError(f"{root}: a mirror's address starts with https:// or http://")
-        self.root, self._pause = root, pause
+        self.root, self._pause, self.downloaded = root, pause, 0
         self._console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
         # Waits double from try to try, unless the server names one.
         retries = urllib3.Retry(TRIES, backoff_factor=pause, status_forcelist=(429, 500, 502, 503, 504))
@@ -103,27 +168,36 @@ class _Site:
             return response.read().decode(errors="replace")
 
     def names(self, folder: str, pattern: str) -> list[str]:
-        return sorted(set(re.findall(rf'href="(?:[^"]*/)?({pattern})"', self.text(f"{folder}/"), re.IGNORECASE)))
+        """The sorted names that match in a folder's listing. A folder that is missing has none."""
+        try:
+            listing = self.text(f"{folder}/")
+        except _Missing:
+            return []
+        return sorted(set(re.findall(rf'href="(?:[^"]*/)?({pattern})"', listing, re.IGNORECASE)))
 
-    def download(self, path: str, folder: Path, md5: str | None = None, place: str = "") -> bool:
-        """False if it was here already. The file gets its name only once it is whole."""
-        target = folder / Path(path).name
+    def download(self, path: str, target: Path, md5: str | None = None, place: str = "") -> None:
+        """Download a file unless it is here already. It gets its name only once it is whole."""
         with self._request("HEAD", path) as head:
             size = int(head.headers.get("Content-Length", -1))
-            edition = crc32(f"{size} {head.headers.get('ETag')} {head.headers.get('Last-Modified')}".encode())
-        if _is_whole(target, size, md5):
-            return False
-        partial = folder / f".{target.name}.{edition:x}.partial"  # so that no other edition's start is carried on
+            stamp = zlib.crc32(f"{size} {head.headers.get('ETag')} {head.headers.get('Last-Modified')}".encode())
+        if _is_whole(target, size, md5) and not _is_web_page(target):
+            return
+        # With the stamp in its name, a partial download is never resumed from another version of the file.
+        partial = target.with_name(f".{target.name}.{stamp:x}.partial")
         for attempt in range(TRIES):
             try:
                 self._continue(path, partial, size)
             except _Interrupted:
                 pass
             else:
+                if _is_web_page(partial):  # NLM's MeSH server sends one, with status 200, for a missing file
+                    partial.unlink()
+                    raise _Missing(f"{self.root}/{path}: the server sent a web page in place of this file")
                 if _is_whole(partial, size if size >= 0 else partial.stat().st_size, md5):
                     partial.replace(target)
                     self._console.print(f"{target.name}{place}")
-                    return True
+                    self.downloaded += 1
+                    return
                 partial.unlink()
             time.sleep(self._pause * 2**attempt)
         raise UserError(
@@ -155,7 +229,8 @@ class _Site:
             raise UserError(f"{url}: it cannot be reached: {getattr(error, 'reason', error)}") from None
         try:
             if response.status not in (200, 206):
-                raise UserError(f"{url}: the server says {response.status} {response.reason}")
+                failure = _Missing if response.status in (403, 404) else UserError
+                raise failure(f"{url}: the server says {response.status} {response.reason}")
             yield response
         except urllib3.exceptions.HTTPError:
             raise _Interrupted(f"{url}: the download broke off; run this again") from None
@@ -175,6 +250,15 @@ def _pool_for(url: str) -> urllib3.PoolManager:
 
 class _Interrupted(UserError):
     pass
+
+
+class _Missing(UserError):
+    pass
+
+
+def _is_web_page(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(WEB_PAGE.match(file.read(4096)))
 
 
 def _is_whole(path: Path, size: int, md5: str | None) -> bool:

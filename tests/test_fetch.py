@@ -11,6 +11,11 @@ from conftest import SAMPLE_KNOWLEDGE
 from invented import write
 from processes import cli
 
+from msds_spark.config import FetchConfig
+from msds_spark.errors import UserError
+from msds_spark.fetch import fetch, fetch_pubmed
+from msds_spark.sources import mesh
+from msds_spark.sources.files import find_files
 from msds_spark.sources.semnet import read_semnet
 
 FIRST = "/pubmed/baseline/pubmed26n0001.xml.gz"
@@ -25,7 +30,7 @@ class Nlm(BaseHTTPRequestHandler):
         listing = "".join(
             f'<a href="{path.removeprefix(self.path)}">x</a>' for path in files if path.startswith(self.path)
         )
-        body = listing.encode() if self.path.endswith("/") else files.get(self.path)
+        body = listing.encode() if self.path.endswith("/") else files.get(self.path, self.server.missing_page)
         if body is None or fault == "busy":
             return self.send_error(503 if fault else 404)
         start = int((self.headers["Range"] or "=0-").partition("=")[2][:-1])
@@ -47,7 +52,8 @@ class Nlm(BaseHTTPRequestHandler):
 @pytest.fixture
 def nlm(tmp_path):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Nlm)
-    server.files, server.faults, server.log = {}, {}, []
+    server.files, server.faults, server.log, server.missing_page = {}, {}, [], None
+    server.config = FetchConfig(pause=0.001, mirror=f"http://127.0.0.1:{server.server_port}")
     for number, folder in enumerate(["baseline", "baseline", "updatefiles"], 1):
         path, body = f"/pubmed/{folder}/pubmed26n{number:04}.xml.gz", hashlib.shake_128(bytes(number)).digest(500_000)
         server.files |= {path: body, f"{path}.md5": f"MD5(x)= {hashlib.md5(body).hexdigest()}\n".encode()}
@@ -86,7 +92,8 @@ def test_a_file_that_never_matches_is_not_kept(nlm, capsys):
     )
 
 
-def test_mesh_and_the_semantic_network(nlm, tmp_path):
+def test_mesh_and_the_semantic_network(nlm, tmp_path, monkeypatch):
+    monkeypatch.delattr(tarfile.TarInfo, "replace", raising=False)  # as in Python 3.11.2
     with tarfile.open(mode="w:gz", fileobj=(packed := io.BytesIO())) as archive:
         archive.add(SAMPLE_KNOWLEDGE["semnet"], "../2026AA")
     nlm.files["/research/umls/knowledge_sources/semantic_network/sn_current.tgz"] = packed.getvalue()
@@ -97,3 +104,40 @@ def test_mesh_and_the_semantic_network(nlm, tmp_path):
     assert nlm.fetched("*.xml") == {"desc2026.xml": b"desc2026", "supp2026.xml": b"supp2026"}
     assert read_semnet([tmp_path / "to"]) == read_semnet([SAMPLE_KNOWLEDGE["semnet"]])
     assert not (tmp_path / "2026AA").exists()
+
+
+def test_mesh_comes_gzipped_from_whichever_folder_has_its_year(nlm, tmp_path):
+    nlm.missing_page = b"<!DOCTYPE html>\n<html>Not found</html>"
+    for name in "MESH_FILES/xmlmesh/desc2026.xml", "MESH_FILES/xmlmesh/desc2026.gz", "2020/xmlmesh/desc2020.xml":
+        nlm.files[f"/projects/mesh/{name}"] = name.encode()
+    counts = [fetch("mesh", tmp_path / "to", nlm.config.changed(year=year)) for year in (2026, None, 2020)]
+    assert counts == [1, 0, 1]
+    with pytest.raises(UserError, match=r"desc1999\.xml: the server sent a web page"):
+        fetch("mesh", tmp_path / "to", nlm.config.changed(year=1999))
+    assert sorted(nlm.fetched("*desc*")) == ["desc2020.xml", "desc2026.xml.gz"]
+    assert len(find_files([tmp_path / "to"], mesh.SUFFIXES)) == 2
+
+
+def test_a_range_from_last_year_is_an_error(nlm, tmp_path):
+    with pytest.raises(UserError, match=r"it has pubmed26n0003\.xml\.gz to .*restart"):
+        fetch("pubmed", tmp_path, nlm.config.changed(part="updates", files="1500-9999"))
+
+
+def test_skipped_files_are_neither_fetched_nor_returned(nlm, tmp_path):
+    names = [f"pubmed26n000{number}.xml.gz" for number in (1, 2, 3)]
+    assert fetch("pubmed", tmp_path, nlm.config, skip=names[::2]) == 1
+    assert fetch_pubmed(tmp_path, nlm.config, names[:1]) == [tmp_path / name for name in names[1:]]
+    assert fetch_pubmed(tmp_path, nlm.config, names) == []
+    assert [path.rpartition("/")[2] for path, _ in nlm.log if path.endswith(".gz")] == names[1:]
+
+
+def test_a_new_baseline_makes_the_old_updates_obsolete(nlm, tmp_path):
+    nlm.files = {path.replace("baseline/pubmed26", "baseline/pubmed27"): body for path, body in nlm.files.items()}
+    assert [path.name for path in fetch_pubmed(tmp_path, nlm.config)] == [
+        "pubmed27n0001.xml.gz",
+        "pubmed27n0002.xml.gz",
+    ]
+    assert fetch_pubmed(tmp_path, nlm.config.changed(part="updates")) == []
+    nlm.files.clear()
+    with pytest.raises(UserError, match="lists no PubMed file"):
+        fetch_pubmed(tmp_path, nlm.config.changed(part="updates"))
