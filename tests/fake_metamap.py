@@ -41,6 +41,7 @@ for line in sys.stdin.buffer:
     if not line.isascii() or b"|" not in line:
         fatal(f"bad input {line!r}")
     record, text = (part.strip() for part in line.decode().split("|", 1))
+    record = record.partition(".")[0]  # MetaMap 2016 cuts an id at its first dot
     if not text:
         break
     with (home / "records").open("a") as log:

@@ -19,7 +19,7 @@ from msds_spark.arrays import Ints
 from msds_spark.config import MetaMapConfig
 from msds_spark.errors import UserError
 
-# It has a concept in any medical source, and defines an acronym, which prints whatever the sources.
+# This text always gives output: it defines an acronym, which MetaMap prints whichever vocabularies are chosen.
 SENTINEL = "Myocardial infarction (MI)."
 ERROR = re.compile(r"^(?:### MetaMap ERROR|! ).*", re.MULTILINE)
 Document = dict[int, str]
@@ -32,7 +32,7 @@ class MetaMap:
         self._config = config
 
     def annotate(self, sentences: Sequence[str], document: Ints) -> Mentions:
-        """As in the paper: candidates from a run without word-sense disambiguation, choices from one with it."""
+        """Run twice, as the paper does: without word-sense disambiguation for candidates, and with it to choose."""
         documents: dict[int, Document] = defaultdict(dict)
         for at, number in enumerate(document.tolist()):
             documents[number][at] = to_ascii(sentences[at])
@@ -53,8 +53,8 @@ class MetaMap:
                 f"{host}: MetaMap is not at {config.binary!r}; install it on every node and set metamap.binary"
             )
         for wsd, server in (False, "bin/skrmedpostctl"), (True, "bin/wsdserverctl"):
-            output = run_watched(self._command(wsd), f"end.0|{SENTINEL}\n", config.timeout)
-            if "end.0" not in map(record_of, output.lines):
+            output = run_watched(self._command(wsd), _sentinel(0), config.timeout)
+            if _sentinel_id(0) not in map(record_of, output.lines):
                 said = ERROR.search(output.errors)
                 cause = said[0][:200] if said else "it gave no answer"
                 raise UserError(
@@ -63,6 +63,7 @@ class MetaMap:
                 )
 
     def _annotate(self, documents: dict[int, Document], wsd: bool, failed: dict[int, str]) -> Hits:
+        """Run a batch, and split it after a fault until each document that fails is found and put in `failed`."""
         hits: Hits = {}
         waiting = [list(documents)]
         while waiting:
@@ -74,7 +75,7 @@ class MetaMap:
             elif len(batch) == 1:
                 self.check()  # a server that has died is not the document's fault
                 failed[batch[0]] = fault or "MetaMap stopped before the end of it"
-            elif finished == len(batch):  # an error that did not stop it, in any of them
+            elif finished == len(batch):  # the error did not stop MetaMap, so it could be in any document
                 waiting += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
             else:
                 waiting += [batch[finished + 1 :], [batch[finished]]]
@@ -85,7 +86,10 @@ class MetaMap:
         return hits
 
     def _run(self, documents: list[Document], wsd: bool) -> tuple[Hits, int, str | None]:
-        """The hits, how many documents were finished, and what went wrong. MetaMap's own words could quote a note."""
+        """Return the hits, how many documents were finished, and what went wrong.
+
+        MetaMap's own message is never passed on, because it could quote a clinical note.
+        """
         texts = {str(at): text for document in documents for at, text in document.items()}
         output = run_watched(self._command(wsd), "".join(_records(documents)), self._config.timeout)
         hits: Hits = defaultdict(list)
@@ -98,7 +102,7 @@ class MetaMap:
                     fault = REPORTED_ERROR
             else:
                 ends.add(record)
-        finished = next((at for at in range(len(documents)) if f"end.{at}" not in ends), len(documents))
+        finished = next((at for at in range(len(documents)) if _sentinel_id(at) not in ends), len(documents))
         if output.stalled and finished < len(documents):
             fault = fault or f"MetaMap printed nothing for {self._config.timeout:g} s"
         return hits, finished, fault
@@ -113,7 +117,7 @@ REPORTED_ERROR = "MetaMap reported an error, or its output was malformed"
 
 
 def to_ascii(text: str) -> str:
-    """One printable ASCII character for each character, so that offsets hold."""
+    """Replace each character with one printable ASCII character, so that offsets stay the same."""
     return re.sub(r"[^ -~]", lambda found: _stand_in(found[0]), text)
 
 
@@ -133,7 +137,16 @@ def _records(documents: list[Document]) -> Iterator[str]:
     for number, document in enumerate(documents):
         # MetaMap takes a record with no text for the end of its input.
         yield from (f"{at}|{text.strip()}\n" for at, text in document.items() if text.strip())
-        yield f"end.{number}|{SENTINEL}\n"
+        yield _sentinel(number)
+
+
+def _sentinel(document: int) -> str:
+    return f"{_sentinel_id(document)}|{SENTINEL}\n"
+
+
+def _sentinel_id(document: int) -> str:
+    """The id has no dot, because MetaMap 2016 cuts an id at its first dot."""
+    return f"end{document}"
 
 
 def _placed(hits: list[Hit], text: str) -> list[Hit]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 CONCEPT_LINE = re.compile(r"[^|]*\|MMI?\|([\d.-]+)\|.*?\|([A-Z]\d{6,9})\|\[[^|]*\|.*\|([\d/:;,\[\]]+)\|?[^|]*")
 RECORD = re.compile(r"([^|\s]+)\|(?:MMI?|AA|UA)\|")
 MENTION = re.compile(r"\[[^\]]*\]|[^;\[\]]*\d[^;\[\]]*")
-ONE_PIECE = re.compile(r"\[?(\d+)[/:](\d+)\]?")
+ONE_SPAN = re.compile(r"\[?(\d+)[/:](\d+)\]?")
 
 
 class Hit(NamedTuple):
@@ -24,11 +24,11 @@ def record_of(line: str) -> str | None:
 
 
 def hits_in(line: str) -> list[Hit]:
-    """The mentions on one line of a record, less those that come in several pieces, which the paper ignores."""
+    """The mentions on one line of a record, apart from discontinuous ones, which the paper ignores."""
     if line.split("|", 2)[1] in ("AA", "UA"):
         return []
     if not (found := CONCEPT_LINE.fullmatch(line.rstrip())):
         raise ValueError("a line of MMI output is malformed")
     score, concept_id, positions = found.groups()
-    pieces = filter(None, map(ONE_PIECE.fullmatch, MENTION.findall(positions)))
-    return [Hit(int(piece[1]), int(piece[1]) + int(piece[2]), float(score), concept_id) for piece in pieces]
+    spans = filter(None, map(ONE_SPAN.fullmatch, MENTION.findall(positions)))
+    return [Hit(int(span[1]), int(span[1]) + int(span[2]), float(score), concept_id) for span in spans]
