@@ -30,7 +30,7 @@ def plain(data: Split, config: TrainConfig) -> float:
     """The same module, in float32, on padded shuffled batches."""
     torch.manual_seed(config.seed)
     rows, hardware, scores = data.sample(), Hardware.choose(config), []
-    model = BiLstm.new(rows, 2, config).to(hardware.device)
+    model = BiLstm.new([rows], 2, config).to(hardware.device)
     size, rate, decay, *_ = model.defaults
     optimizer = torch.optim.Adam(model.parameters(), rate, weight_decay=decay)
     for _ in range(config.epochs):

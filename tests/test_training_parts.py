@@ -122,10 +122,10 @@ def test_a_score_does_not_depend_on_its_batch(name):
 )
 def test_word2vec_vectors(tmp_path, name, content):
     rows = Rows.of(encode(invented_pairs(200).to_batches()[0]))
-    model = BiLstm.new(rows, 2, TrainConfig(vectors=str(write(tmp_path / name, content))))
+    model = BiLstm.new([rows], 2, TrainConfig(vectors=str(write(tmp_path / name, content))))
     assert model.inputs(torch.tensor([[word_hash("helps")]]))[0, 0, :3].tolist() == [1, 2, 3]
     with pytest.raises(UserError, match=name):
-        BiLstm.new(rows, 2, TrainConfig(vectors=str(write(tmp_path / name, content[:-13]))))
+        BiLstm.new([rows], 2, TrainConfig(vectors=str(write(tmp_path / name, content[:-13]))))
 
 
 @given(st.lists(st.tuples(st.integers(0, 1), st.sampled_from([0.0, 0.2, 0.5, 0.7, 1.0])), max_size=30))

@@ -113,7 +113,7 @@ def rows_of(table: pa.Table) -> Rows:
 
 
 def like_lengths(lengths: Ints, size: int, rng: np.random.Generator) -> list[Ints]:
-    """Shuffled batches of rows of like length, so that little time is spent on padding."""
+    """Shuffled batches of rows of similar length, so that little time is spent on padding."""
     order, batches = rng.permutation(len(lengths)), []
     for start in range(0, len(order), size * BATCHES_PER_BUCKET):
         bucket = order[start : start + size * BATCHES_PER_BUCKET]
@@ -122,7 +122,7 @@ def like_lengths(lengths: Ints, size: int, rng: np.random.Generator) -> list[Int
 
 
 class Split:
-    """A seeded cut of a dataset, by document, into training and development rows."""
+    """A seeded split of a dataset, by document, into training and development rows."""
 
     def __init__(self, dataset: Dataset, seed: int, dev: Dataset | None = None) -> None:
         self._dataset, self._seed, self.classes = dataset, seed, dataset.classes
@@ -142,11 +142,15 @@ class Split:
         return (rows_of(table.filter(~self._is_dev(table))) for table in self._dataset.windows(rng))
 
     def sample(self) -> Rows:
-        """All the training rows, or some 65,000 of them: enough for a vocabulary."""
-        return next(self._windows(np.random.default_rng(self._seed)))
+        """Some 65,000 of the training rows, or all of them if there are fewer."""
+        return next(self.windows())
+
+    def windows(self) -> Iterator[Rows]:
+        """Every training row once, in windows that fit in memory."""
+        return self._windows(np.random.default_rng(self._seed))
 
     def batches(self, epoch: int, size: int) -> Iterator[Batch]:
-        """The same on every worker."""
+        """The batches of an epoch, which are the same on every worker."""
         rng = np.random.default_rng([self._seed, epoch])
         for rows in self._windows(rng):
             yield from (Batch(rows, which) for which in like_lengths(rows.lengths, size, rng))

@@ -29,14 +29,14 @@ def new_model(data: Split, config: TrainConfig) -> Model:
 
         return Encoder.new(data.classes, data.size, config)
     if config.model == "bilstm":
-        return BiLstm.new(data.sample(), data.classes, config)
+        return BiLstm.new(data.windows(), data.classes, config)
     if data.classes > 2:
         raise UserError("logistic regression learns one relation; name it with --relation, or choose another --model")
-    return Logistic.new(data.sample(), data.size)
+    return Logistic.new(data.windows(), data.size)
 
 
 def stored_model(kind: str, folder: Path, sizes: dict[str, Any]) -> Model:
-    """One that is ready for its `own_weights`."""
+    """Build a model of the stored kind and size, into which its `own_weights` can then be loaded."""
     if kind == "encoder":
         from msds_training.models.encoder import Encoder
         from msds_training.models.hub import FOLDER

@@ -21,7 +21,7 @@ class Dropout:
     share: slice
 
     def __call__(self, values: Tensor, rate: float) -> Tensor:
-        """One mask a row. In a sequence, it holds for every step."""
+        """Each row has one mask, which in a sequence applies at every step."""
         noise = torch.rand(self.batch_size, values.shape[-1], generator=self.generator)[self.share]
         mask = ((noise >= rate) / (1 - rate)).to(values)
         return values * (mask.unsqueeze(1) if values.dim() == 3 else mask)
@@ -33,10 +33,10 @@ class Defaults(NamedTuple):
     weight_decay: float
     epochs: int
     warm_up: float = 0.0
-    """The share of all steps over which the rate rises, to fall after; with 0, it is constant."""
+    """The learning rate rises over this share of all steps, and then falls. With 0, it is constant."""
     clip: float = 0.0
     fewest_dev_rows: int = 0
-    """With fewer, the last epoch is kept: luck would often favour one that is hardly trained."""
+    """With fewer development rows the last epoch is kept, since luck would often favour a hardly trained one."""
 
 
 class Model(nn.Module):
@@ -44,9 +44,9 @@ class Model(nn.Module):
 
     defaults: Defaults
     sizes: dict[str, Any]
-    """The arguments that build an empty one like it."""
+    """The arguments that build an untrained model of the same shape."""
     scores_in_bfloat16 = False
-    """Otherwise it scores in float32, which does not depend on the hardware."""
+    """If false, the model scores in float32, which gives the same result on any hardware."""
 
     def encode(self, pairs: pa.RecordBatch) -> pa.ListArray:
         return encode(pairs)
@@ -58,7 +58,7 @@ class Model(nn.Module):
         """Adjust a binary model to its scores on development rows."""
 
     def own_weights(self) -> dict[str, Tensor]:
-        """All but those that `save_beside` writes."""
+        """All the weights but those that `save_beside` writes."""
         return self.state_dict()
 
     def save_beside(self, folder: Path) -> None:

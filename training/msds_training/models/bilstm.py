@@ -1,11 +1,13 @@
 """The word-level BiLSTM of Kavuluru, Rios and Tran (2017), with position vectors and max pooling."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from msds_spark.arrays import Ints
 from msds_spark.config import TrainConfig
 from msds_training.encoding import MOST_TOKENS, OBJECT, SUBJECT, Rows, word_hash
 from msds_training.models.base import Defaults, Dropout, Model
@@ -14,6 +16,7 @@ from msds_training.word2vec import read_word2vec
 WORD_SIZE, POSITION_SIZE, HIDDEN_SIZE = 300, 32, 256
 DROPOUT = 0.2
 MOST_TIMES_FOR_A_RARE_WORD = 5
+MOST_WORDS_TO_COUNT = 5_000_000
 ENTITIES = [word_hash(SUBJECT), word_hash(OBJECT)]
 
 
@@ -21,7 +24,7 @@ class BiLstm(Model):
     # The published penalty is 1e-6 times the sum of squares, whose gradient is twice that.
     defaults = Defaults(batch_size=32, learning_rate=1e-3, weight_decay=2e-6, epochs=25)
     vocabulary: Tensor
-    """Sorted word hashes. Its first, 0, stands for padding and for rare words."""
+    """The sorted hashes of the known words. The first is 0, which stands for padding and for rare words."""
 
     def __init__(self, words: int, word_size: int = WORD_SIZE, classes: int = 2) -> None:
         super().__init__()
@@ -36,8 +39,8 @@ class BiLstm(Model):
         self.output = nn.Linear(2 * HIDDEN_SIZE, classes)
 
     @staticmethod
-    def new(sample: Rows, classes: int, config: TrainConfig) -> "BiLstm":
-        hashes, counts = np.unique(sample.tokens, return_counts=True)
+    def new(windows: Iterable[Rows], classes: int, config: TrainConfig) -> "BiLstm":
+        hashes, counts = _word_counts(windows)
         vocabulary = np.union1d([0, *ENTITIES], hashes[counts > MOST_TIMES_FOR_A_RARE_WORD]).astype(np.int64)
         vectors = read_word2vec(Path(config.vectors), set(vocabulary.tolist())) if config.vectors else {}
         model = BiLstm(len(vocabulary), len(next(iter(vectors.values()))) if vectors else WORD_SIZE, classes)
@@ -81,3 +84,16 @@ class BiLstm(Model):
         states = [lstm(sequence)[0] for lstm, sequence in zip(self.directions, (inputs, reversed_inputs), strict=True)]
         pooled = torch.cat(states, dim=2).masked_fill(padding.unsqueeze(2), -1).max(1).values
         return self.output(dropout(pooled, DROPOUT) if dropout else pooled)
+
+
+def _word_counts(windows: Iterable[Rows]) -> tuple[Ints, Ints]:
+    """Count each word's hash. Beyond millions of distinct words the rarest are forgotten, to bound the memory."""
+    hashes, counts = np.zeros(0, np.int64), np.zeros(0, np.int64)
+    for rows in windows:
+        new_hashes, new_counts = np.unique(rows.tokens, return_counts=True)
+        hashes, word = np.unique(np.concatenate([hashes, new_hashes]), return_inverse=True)
+        counts = np.bincount(word, np.concatenate([counts, new_counts])).astype(np.int64)
+        if len(hashes) > MOST_WORDS_TO_COUNT:
+            commonest = np.argsort(-counts, kind="stable")[:MOST_WORDS_TO_COUNT]
+            hashes, counts = hashes[commonest], counts[commonest]
+    return hashes, counts

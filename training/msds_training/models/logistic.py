@@ -1,5 +1,7 @@
 """Logistic regression over TF-IDF weights of word 1- to 3-grams."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -25,17 +27,18 @@ class Logistic(Model):
         self.register_buffer("idf", torch.zeros(1 << bits))
 
     @staticmethod
-    def new(sample: Rows, examples: int) -> "Logistic":
-        model, count = Logistic(BITS), len(sample.labels)
+    def new(windows: Iterable[Rows], examples: int) -> "Logistic":
+        model = Logistic(BITS)
         # The penalty is a fixed prior, so it counts for less beside more examples.
         model.defaults = Defaults(
             min(max(128, examples // 500), 4096), 0.05, weight_decay=0.5 / examples, epochs=8, warm_up=0.05
         )
-        frequency = torch.zeros(1 << BITS)
-        for which in np.array_split(np.argsort(sample.lengths), count // 2048 + 1):
-            features, present = _features(torch.from_numpy(sample.padded(which)), BITS)
-            frequency += torch.bincount(features[present], minlength=1 << BITS)
-        model.idf = (torch.log((1 + count) / (1 + frequency)) + 1) * (frequency >= LEAST_ROWS_FOR_A_FEATURE)
+        frequency = torch.zeros(1 << BITS, dtype=torch.int64)
+        for rows in windows:
+            for which in np.array_split(np.argsort(rows.lengths), len(rows.labels) // 2048 + 1):
+                features, present = _features(torch.from_numpy(rows.padded(which)), BITS)
+                frequency += torch.bincount(features[present], minlength=1 << BITS)
+        model.idf = (torch.log((1 + examples) / (1 + frequency)) + 1) * (frequency >= LEAST_ROWS_FOR_A_FEATURE)
         return model
 
     def calibrate(self, scores: np.ndarray, labels: np.ndarray) -> None:
