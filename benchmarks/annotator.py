@@ -2,15 +2,15 @@
 
 import argparse
 import gzip
+import re
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from peer import SpacyTagger
 
 from msds_spark.annotate.builtin import BuiltinAnnotator
 from msds_spark.annotate.documents import annotate_documents
@@ -24,7 +24,10 @@ from msds_spark.sources.pubmed import read_pubmed
 from msds_spark.vocabulary.mesh import Mesh
 
 Mention = tuple[str, int, int, str]
-NOT_CHEMICALS = tuple(f"D{branch:02}" for branch in (5, 8, 12, 13, 20, 23, 25, 26, 27))
+Fact = tuple[str, str, str]
+CHEMICALS, DISEASES = "D(?!05|08|12|13|20|23|25|26|27)", "C|F03"
+OTHER_KINDS = ("GeneOrGeneProduct", "OrganismTaxon", "SequenceVariant", "CellLine")
+RELATIONS = {"Negative_Correlation": "treats", "Positive_Correlation": "causes", "CID": "causes"}
 
 
 def load(files: list[Path]) -> Mesh:
@@ -34,67 +37,114 @@ def load(files: list[Path]) -> Mesh:
     return mesh
 
 
-def scored_concepts(concepts: list[dict]) -> set[str]:
-    """BC5CDR marks only chemicals and diseases."""
-    trees = {concept["name"]: concept["tree_numbers"] for concept in concepts if concept["tree_numbers"]}
+def read_citations(files: list[Path]) -> list[Citation]:
+    """Read the distinct citations that have an abstract."""
+    records = (record for path in files for record in read_pubmed(path))
+    return list({one.doc_id: one for one in records if isinstance(one, Citation) and one.abstract}.values())
+
+
+class Gold(NamedTuple):
+    documents: dict[str, list[str]]
+    """The title and the abstract, by PMID."""
+    mentions: set[Mention]
+    facts: dict[str, set[Fact]]
+
+    def half(self, parity: int) -> "Gold":
+        documents = {pmid: text for pmid, text in self.documents.items() if int(pmid) % 2 == parity}
+        facts = {name: {fact for fact in facts if fact[0] in documents} for name, facts in self.facts.items()}
+        return Gold(documents, {mention for mention in self.mentions if mention[0] in documents}, facts)
+
+
+def concepts_under(concepts: list[dict], branches: str) -> set[str]:
+    """The descriptors whose tree number matches `branches`, and the supplementary concepts that map to them."""
+    inside = [one for one in concepts if any(re.match(branches, number) for number in one["tree_numbers"])]
+    names = {one["name"] for one in inside}
+    return {one["concept_id"] for one in inside + [one for one in concepts if names.intersection(one["mapped_to"])]}
+
+
+def read_pubtator(path: Path) -> Gold:
+    """Only chemicals and diseases are kept, and only those with an id."""
+    gold, kinds = Gold(defaultdict(list), set(), defaultdict(set)), {}
+    for line in gzip.decompress(path.read_bytes()).decode().splitlines():
+        pmid, *fields = line.split("\t")
+        if len(fields) >= 5:
+            start, end, _, kind, concept = fields[:5]
+            kinds |= {(pmid, part): kind[:4] for part in re.split("[,|]", concept)}
+            if kind not in OTHER_KINDS and concept not in ("-1", "-"):
+                gold.mentions.add((pmid, int(start), int(end), concept.strip()))
+        elif fields and fields[0] in RELATIONS:
+            pair = {kinds.get((pmid, concept)): concept for concept in fields[1:3]}
+            if pair.keys() == {"Chem", "Dise"}:
+                gold.facts[RELATIONS[fields[0]]].add((pmid, pair["Chem"], pair["Dise"]))
+        elif line and not fields:
+            pmid, part, text = line.split("|", 2)
+            gold.documents[pmid]["ta".index(part) :] = [text]  # NCBI-disease has one abstract twice
+    return gold
+
+
+def preferred_mentions(annotator: Annotator, documents: dict[str, list[str]]) -> set[Mention]:
+    sentences, origins, numbers = [], [], []
+    for number, (pmid, (title, abstract)) in enumerate(documents.items()):
+        at = 0
+        for sentence in split_title(title) + split_abstract(abstract):
+            start = f"{title} {abstract}".index(sentence[:-1], at)
+            at = start + len(sentence) - 1
+            sentences.append(sentence)
+            origins.append((pmid, start))
+            numbers.append(number)
+    found = annotator.annotate(sentences, np.array(numbers)).by_sentence(len(sentences)).to_pylist()
     return {
-        concept["concept_id"]
-        for concept in concepts
-        for number in concept["tree_numbers"] + [n for name in concept["mapped_to"] for n in trees.get(name, [])]
-        if number.startswith(("C", "F03", "D")) and not number.startswith(NOT_CHEMICALS)
+        (pmid, origin + mention["start"], origin + mention["end"], mention["concept_id"])
+        for (pmid, origin), mentions in zip(origins, found, strict=True)
+        for mention in mentions
+        if mention["preferred"]
     }
 
 
-def read_pubtator(path: Path) -> tuple[dict[str, list[str]], set[Mention]]:
-    documents, gold = defaultdict(list), set()
-    for line in gzip.decompress(path.read_bytes()).decode().splitlines():
-        fields = line.split("\t")
-        if len(fields) >= 6 and fields[5] != "-1":
-            gold.add((fields[0], int(fields[1]), int(fields[2]), fields[5]))
-        elif len(fields) == 1 and line:
-            pmid, _, text = line.split("|", 2)
-            documents[pmid].append(text)
-    return documents, gold
-
-
-def preferred_mentions(annotator: Annotator, documents: dict[str, list[str]]) -> Iterator[Mention]:
-    for pmid, (title, abstract) in documents.items():
-        sentences, origins, at = split_title(title) + split_abstract(abstract), [], 0
-        for sentence in sentences:
-            origins.append(f"{title} {abstract}".index(sentence[:-1], at))
-            at = origins[-1] + len(sentence) - 1
-        found = annotator.annotate(sentences, np.zeros(len(sentences), np.int64))
-        for origin, mentions in zip(origins, found.by_sentence(len(sentences)).to_pylist(), strict=True):
-            yield from (
-                (pmid, origin + m["start"], origin + m["end"], m["concept_id"]) for m in mentions if m["preferred"]
-            )
+def scores(found: set[Mention], gold: Gold, scored: set[str]) -> str:
+    """Mention scores, and the share of each relation's facts whose two concepts are both found."""
+    named = {(pmid, concept) for pmid, *_, concept in found}
+    found = {mention for mention in found if mention[0] in gold.documents and mention[3] in scored}
+    right = 100 * len(found & gold.mentions)
+    line = f"P {right / len(found):.1f}  R {right / len(gold.mentions):.1f}"
+    line += f"  F1 {2 * right / (len(found) + len(gold.mentions)):.1f}"
+    for relation, facts in sorted(gold.facts.items()):
+        both = sum({(pmid, chemical), (pmid, disease)} <= named for pmid, chemical, disease in facts)
+        line += f"  {relation} {both / len(facts):.1%}"
+    return line
 
 
 def accuracy(args: argparse.Namespace) -> None:
     mesh = load(args.mesh)
-    terms, scored = mesh.terms(), scored_concepts(mesh.concepts().to_pylist())
-    documents, gold = read_pubtator(args.bc5cdr)
+    terms, concepts = mesh.terms(), mesh.concepts().to_pylist()
+    chemicals, diseases = concepts_under(concepts, CHEMICALS), concepts_under(concepts, DISEASES)
+    annotators: dict[str, Annotator] = {"builtin": BuiltinAnnotator(terms)}
     folder = tempfile.TemporaryDirectory()
-    index = str(build_index(terms, Path(folder.name)))
-    for name, annotator in ("builtin", BuiltinAnnotator(terms)), ("mmlite", MetaMapLite(lambda: index)):
-        found = {mention for mention in preferred_mentions(annotator, documents) if mention[3] in scored}
-        right = 100 * len(found & gold)
-        f1 = 2 * right / (len(found) + len(gold))
-        print(f"{name:8} P {right / len(found):.1f}  R {right / len(gold):.1f}  F1 {f1:.1f}")
+    if args.mmlite:
+        index = str(build_index(terms, Path(folder.name)))
+        annotators["mmlite"] = MetaMapLite(lambda: index)
+    for path in args.gold:
+        gold = read_pubtator(path)
+        scored = chemicals | diseases if gold.facts else diseases  # NCBI-disease has no relations and no chemicals
+        for name, annotator in annotators.items():
+            found = preferred_mentions(annotator, gold.documents)
+            for part, subset in ("all", gold), ("even PMIDs", gold.half(0)), ("odd PMIDs", gold.half(1)):
+                print(f"{path.name.partition('.')[0]:21} {name:8} {part:11}", scores(found, subset, scored))
 
 
 def speed(args: argparse.Namespace) -> None:
-    records = (record for path in args.pubmed for record in read_pubmed(path))
-    citations = list({r.doc_id: r for r in records if isinstance(r, Citation) and r.abstract}.values())
+    from peer import SpacyTagger  # only this command needs spaCy
+
+    citations = read_citations(args.pubmed)
     documents = pa.table({"title": [c.title for c in citations], "abstract": [c.abstract for c in citations]})
     ours, theirs = BuiltinAnnotator(load([args.mesh]).terms()), SpacyTagger(args.mesh)
 
-    start = time.perf_counter()
+    start = time.process_time()
     for batch in documents.to_batches(2000):
         annotate_documents(batch, ours)
-    middle = time.perf_counter()
+    middle = time.process_time()
     theirs.count_mentions(f"{citation.title} {citation.abstract}" for citation in citations)
-    rates = len(citations) / (middle - start), len(citations) / (time.perf_counter() - middle)
+    rates = len(citations) / (middle - start), len(citations) / (time.process_time() - middle)
     print(f"{len(citations):,} abstracts a second on one core: builtin {rates[0]:,.0f}, spaCy {rates[1]:,.0f}")
     print(f"ratio {rates[0] / rates[1]:.1f}")
 
@@ -103,8 +153,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
     command = commands.add_parser("accuracy")
-    command.add_argument("bc5cdr", type=Path, help="a gzipped PubTator file")
-    command.add_argument("mesh", type=Path, nargs="+")
+    command.add_argument("gold", type=Path, nargs="+", help="gzipped PubTator files")
+    command.add_argument("--mesh", type=Path, nargs="+", required=True)
+    command.add_argument("--mmlite", action="store_true", help="score mmlite too")
     command.set_defaults(run=accuracy)
     command = commands.add_parser("speed")
     command.add_argument("mesh", type=Path)

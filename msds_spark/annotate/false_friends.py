@@ -1,15 +1,17 @@
 """Text that spells a term but does not name its concept."""
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from msds_spark.annotate.tokens import HYPHENS, Tokens
-from msds_spark.arrays import Bools, Ints
+from msds_spark.annotate import roles
+from msds_spark.annotate.batch import Batch, Candidates
+from msds_spark.annotate.senses import in_another_sense
+from msds_spark.arrays import Bools
 
 # Inside a longer term ('drug therapy', 'Down syndrome') these still match.
 TOO_GENERAL = """
     disease disorder syndrome illness symptom sign complication condition injury injuries
+    recurrence relapse
     therapy therapies therapeutic treatment drug medication medicine pharmaceutical agent acid element
 """
 # Their everyday sense is far commoner than the one in the vocabulary.
@@ -18,35 +20,30 @@ EVERYDAY_WORDS = """
     counter perform monitor balance basis spectrum maintain arrest impact precede prevail
     pilot biologic methyl ethyl
 """
-_STOP_TERM = rf"^(?i:{'|'.join((TOO_GENERAL + EVERYDAY_WORDS).split())})s?$|^\PL*\pL?\PL?$"
-
-PARTICIPLE, PREFIX, VERB, PARTICLE = range(1, 5)
+_STOP_TERM = "|".join(
+    [
+        rf"^(?i:{'|'.join((TOO_GENERAL + EVERYDAY_WORDS).split())})s?$",
+        r"^(?i:(?:disease|clinical) (?:progression|course|susceptibility)s?)$",
+        r"^\PL*\pL?\PL?$|^[A-Z][ -]?\d\d?$",  # numbers, single letters, and codes such as 'B2'
+        r"^(?i:a|an)[ -][a-z]+$",  # 'A-factor'
+    ]
+)
 
 
 def is_stop_term(terms: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Also true of numbers and single letters, but not of acronyms such as 'WHO'."""
+    """An acronym such as 'WHO' is not a stop term."""
     acronym = pc.match_substring_regex(terms, r"^[A-Z]{2,4}$")
     return pc.and_not(pc.match_substring_regex(terms, _STOP_TERM), acronym)
 
 
-def word_role(word: str) -> int:
-    lower = word.lower()
-    if lower.endswith("ed"):
-        return PARTICIPLE
-    if lower.endswith("yl") or lower == "non":
-        return PREFIX
-    return {"lead": VERB, "leads": VERB, "to": PARTICLE}.get(lower, 0)
-
-
-def misread(tokens: Tokens, roles: Ints, first: Ints, stop: Ints) -> Bools:
-    """Which of these spans their neighbours give another meaning. `roles` has each distinct word's role."""
-    before, opening, after = (roles[tokens.word[at]] for at in (first - 1, first, stop))
-    start = tokens.start[first]
-    character = tokens.codes[start - 1]
-    hyphenated = np.isin(character, [ord(hyphen) for hyphen in HYPHENS]) & (tokens.end[first - 1] + 1 == start)
+def misread(batch: Batch, found: Candidates, is_disorder: Bools) -> Bools:
+    """Find the candidates to which their neighbours give another meaning."""
+    first, tokens = found.first, batch.tokens
+    hyphenated = batch.follows_hyphen(first)
     return (
-        (hyphenated & (opening == PARTICIPLE))  # 'drug-induced hypotension' is not the procedure 'induced hypotension'
-        | (hyphenated & (before == PREFIX))  # 'non-diabetic', '2-phenyl-pyridine'
-        | (character == ord(")"))  # '(phenylethynyl)pyridine'
-        | ((opening == VERB) & (after == PARTICLE))  # 'lead to'
+        (hyphenated & batch.has(first, roles.PARTICIPLE))  # 'drug-induced hypotension' is not 'induced hypotension'
+        | (hyphenated & batch.has(first - 1, roles.PREFIX))  # 'non-diabetic', '2-phenyl-pyridine'
+        | (tokens.codes[tokens.start[first] - 1] == ord(")"))  # '(phenylethynyl)pyridine'
+        | (is_disorder & batch.has(found.stop, roles.INSTRUMENT))
+        | in_another_sense(batch, found)
     )

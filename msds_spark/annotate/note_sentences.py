@@ -3,17 +3,19 @@
 import re
 from itertools import pairwise
 
+from msds_spark.annotate.boundaries import IN_NOTES
 from msds_spark.annotate.sentences import sentence_spans
 
 MASK = re.compile(r"\[\*\*.{0,200}?\*\*\]", re.DOTALL)
-LIST_MARK = re.compile(r"\s*(?:\d{1,2}[.)]|[a-z]\)|[-*•#]+\.?)\s+")
+# A mark may touch its item ('-rash', '2)Aspirin'), but '-5' and '2.5' are numbers.
+LIST_MARK = re.compile(r"\s*(?:\d{1,2}\.|\(?(?:\d{1,2}|[a-z])\)|[-–—*•·#]+[.>]?)(?:\s+|(?=[^\W\d_]))")
 FIELD = re.compile(r"\s*(?:[A-Z][\w/&'()-]*)(?: [\w/&'()-]+){0,6}:(?=\s|$)")
 RULE = re.compile(r"[\W_]*")
 NARROWEST_PAGE, WIDEST_PAGE = 40, 120
 
 
 def without_masks(text: str) -> str:
-    """The same length, with nothing left in a de-identification mask to split at or to take for a concept."""
+    """Blank out de-identification masks, keeping their length, so that nothing in one is split or annotated."""
     return MASK.sub(lambda mask: "X" + "_" * (len(mask[0]) - 1), text) if "[**" in text else text
 
 
@@ -24,12 +26,12 @@ def split_note(note: str) -> list[str]:
     return [
         note[start + first : start + last]
         for start, end in _blocks(plain.split("\n"))
-        for first, last in sentence_spans(flat[start:end])
+        for first, last in sentence_spans(flat[start:end], IN_NOTES)
     ]
 
 
 def _blocks(lines: list[str]) -> list[list[int]]:
-    """The stretches of running text, as [start, end]."""
+    """Find the stretches of running text, each as [start, end]."""
     page = min(max(NARROWEST_PAGE, *map(len, lines)), WIDEST_PAGE)
     blocks: list[list[int]] = []
     end, is_open = -1, False

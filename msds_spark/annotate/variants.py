@@ -3,56 +3,45 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-ORGANS = {
-    "kidney": "renal",
-    "liver": "hepatic",
-    "heart": "cardiac",
-    "lung": "pulmonary",
-    "stomach": "gastric",
-    "brain": "cerebral",
-    "skin": "cutaneous",
-    "eye": "ocular",
-    "muscle": "muscular",
-    "artery": "arterial",
-    "nervous system": "neurological",
-}
-COMBINING_FORMS = {"kidney": "nephro", "liver": "hepato", "nervous system": "neuro"}
 PREFIXES = "non|anti|pre|post|hyper|hypo|intra|extra|sub|co|multi|peri|neuro|cardio|myo|immuno"
-SALTS = "(?:di)?hydrochloride|hydrobromide|mesylate|besylate|maleate|tartrate|fumarate"
-_ORGAN = "|".join([*ORGANS, *ORGANS.values(), "myocardial", "retinal", "bone marrow"])
+# Authors leave out what a vocabulary adds to be exact: 'Acne Vulgaris', 'Donepezil Hydrochloride', 'Cold (Disease)'.
+OMITTED = "NOS|mellitus|pectoris|vulgaris|(?:di)?hydrochloride|hydrobromide|mesylate|besylate|maleate|tartrate|fumarate"
+TAGS = "[A-Z][a-z ]{3,}|disease|disorder|finding|substance|product|procedure|organism"
+# A disease of an organ has Greek names too.
+GREEK_NAMES = {
+    "kidney": ("nephropathy", "nephrotoxicity"),
+    "liver": ("hepatopathy",),
+    "drug-induced liver": ("hepatotoxicity",),
+    "nervous system": ("neuropathy",),
+    "retinal": ("retinopathy",),
+    "bone marrow": ("myelotoxicity",),
+    "hematologic": ("hematotoxicity",),
+}
+INHERITANCE = ("autosomal dominant", "autosomal recessive", "recessive")
 
-# Each step is a test and the rewrites of the terms that pass it. A step also sees the forms of the steps before.
+# Each step is a quick test and the rewrites of the terms that pass it. A step also sees the forms of the steps before.
 STEPS: tuple[tuple[str, list[tuple[str, str]]], ...] = (
-    # What a vocabulary adds to be exact, and authors leave out: 'Cold (Disease)', 'Acne Vulgaris'.
     (
-        rf"(?i)\)$| (?:NOS|mellitus|pectoris|vulgaris|{SALTS})\b|ity$|ity syndromes?$|[yn] disorders$",
+        rf"(?i)\)$| (?:{OMITTED})\b|ity$|ity syndromes?$|[yn] disorders$|^drug |compounds$|ic acid$",
         [
-            (r"^(.{4,}) \([A-Za-z][a-z ]{3,}\)$", r"\1"),
-            (rf"(?i)^(.{{4,}}?),? (?:NOS|mellitus|pectoris|vulgaris|{SALTS})\b(.*)$", r"\1\2"),
-            (r"(?i)^(?:drug|muscle) (\w+(?:ic|id)ity)$", r"\1"),
+            (rf"^(.{{4,}}) \((?:{TAGS})\)$", r"\1"),
+            (rf"(?i)^(.{{4,}}?),? (?:{OMITTED})\b(.*)$", r"\1\2"),
+            (r"(?i)^(?:drug|muscle) (\w+(?:ic|id)ity|over\w+)$", r"\1"),
             (r"(?i)^(\w+(?:ity|iety|ssion)) (?:syndromes?|disorders)$", r"\1"),
+            (r"(?i)^(\w{9,}[^m]) compounds$", r"\1"),
+            (r"(?i)^([a-z]{4,})ic acid$", r"\1ate"),  # an acid goes by the name of its salt
         ],
     ),
-    # Harm to an organ is a disease of it: 'renal damage', 'nephropathy'.
     (
-        rf"(?i)^(?:drug-induced )?(?:{_ORGAN}) diseases$",
+        r"(?i) diseases?$|adrenergic",
         [
-            *((r"(?i)diseases$", harm) for harm in ("disorder", "damage", "dysfunction", "impairment", "toxicity")),
-            *((rf"(?i)^{organ} diseases$", f"{form}pathy") for organ, form in COMBINING_FORMS.items()),
-            (r"(?i)^kidney diseases$", "nephrotoxicity"),
-            (r"(?i)^drug-induced liver diseases$", "hepatotoxicity"),
+            *((rf"(?i)^{organ} diseases$", name) for organ, names in GREEK_NAMES.items() for name in names),
+            (r"(?i)nervous system diseases$", "neurological diseases"),
+            *((r"(?i)^hereditary disease$", f"{mode} disease") for mode in INHERITANCE),
+            (r"(?i)^(alpha|beta)[- ]adrenergic (blockers?|agonists?)$", r"\1 \2"),
         ],
     ),
-    # An organ's noun for its adjective, and back: 'renal failure', 'kidney failure'.
-    (
-        rf"(?i)\b(?:{_ORGAN}) \w",
-        [
-            (rf"(?i)\b{old} ", f"{new} ")
-            for noun, adjective in ORGANS.items()
-            for old, new in ((noun, adjective), (adjective, noun))
-        ],
-    ),
-    # Hyphens that join what is otherwise one word: 'Non-Steroidal', 'post-operative'.
+    # A hyphen may join what is otherwise one word: 'Non-Steroidal', 'post-operative'.
     (r"[a-z]-[A-Za-z]{4}", [(rf"(?i)\b({PREFIXES})-([a-z]{{4}})", r"\1\2")]),
     (rf"(?i)\b(?:{PREFIXES})[a-z]{{6}}", [(rf"(?i)\b({PREFIXES})([a-z]{{6}})", r"\1-\2")]),
 )
@@ -70,7 +59,6 @@ def with_variants(terms: pa.Table) -> pa.Table:
             natural,
             _with_terms(inverted, pa.array(turned, pa.string())),
             _rewritten(inverted, r"(?i)^(.+), ((?:type|class|stage|grade) \w+)$", r"\1 \2"),
-            _rewritten(inverted, r"(?i)^(\w+(?:omas?|cancers?|tumors?|itis|osis)), (\w+)$", r"\1 of the \2"),
         ]
     )
     for test, rewrites in STEPS:

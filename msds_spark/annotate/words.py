@@ -1,4 +1,4 @@
-"""The key that the variants of a word share. Terms and text both go through it, so it need not be a word."""
+"""The keys that the variants of a word share. Terms and text both go through them, so a key need not be a word."""
 
 import re
 import unicodedata
@@ -24,12 +24,20 @@ NOUN_ENDINGS = {
     "vulsive": "vulsion",
     "pressive": "pression",
     "otic": "osis",
+    "biotic": "biotic",
     "itic": "itis",
     "toxic": "toxicity",
     "hagic": "hage",
+    "omatous": "oma",
+    "kinetic": "kinesia",
+    "mmatory": "mmation",
+    "mbolic": "mbolism",
+    "lestatic": "lestasis",
 }
 NOUN_ENDINGS |= {f"{stem}ic": f"{stem}y" for stem in ("path", "troph", "megal", "cephal", "lerg")}
-NOUN_ENDINGS |= {f"{stem}ic": f"{stem}ia" for stem in ("em", "pen", "pleg", "phren", "therm", "kines", "ox")}
+NOUN_ENDINGS |= {
+    f"{stem}ic": f"{stem}ia" for stem in ("em", "pen", "pleg", "phren", "therm", "kines", "ox", "inur", "rhythm", "ax")
+}
 
 SAME_WORD = {
     "diabetic": "diabete",
@@ -40,7 +48,25 @@ SAME_WORD = {
     "obese": "obesity",
     "septic": "sepsis",
     "neurologic": "neurological",
+    "metastase": "metastasis",
 }
+
+# Within a term of several words, the words of each group may stand for one another: 'renal tumor', 'kidney cancer'.
+RELATED_WORDS = """
+    neoplasm tumor cancer malignancy, disease disorder, abnormality anomaly malformation, deficiency deficient,
+    infection infected, injury trauma, hemorrhage bleeding bleed, hereditary inherited familial heritable,
+    agent drug medication, antagonist blocker, obstruction occlusion, palsy paralysis, pain ache,
+    kidney renal, liver hepatic, heart cardiac, lung pulmonary, stomach gastric, brain cerebral, skin cutaneous,
+    eye ocular, muscle muscular, artery arterial, vein venous, colon colonic, rectum rectal, prostate prostatic,
+    pancreas pancreatic, ovary ovarian, uterus uterine, testis testicular, esophagus esophageal, mouth oral,
+    intestine intestinal bowel, duodenum duodenal, spleen splenic, larynx laryngeal, pharynx pharyngeal,
+    nasopharynx nasopharyngeal, trachea tracheal, bronchus bronchial, pleura pleural, peritoneum peritoneal,
+    endometrium endometrial, vagina vaginal, vulva vulvar, penis penile, ureter ureteral ureteric, urethra urethral,
+    retina retinal, cornea corneal, cerebellum cerebellar, aorta aortic, abdomen abdominal, pelvis pelvic,
+    spine spinal, femur femoral, tibia tibial, humerus humeral, mandible mandibular, thymus thymic, nose nasal,
+    myocardium myocardial, bone skeletal, hearing auditory, vision visual, cognition cognitive, face facial,
+    mitochondria mitochondrial, chromosome chromosomal, bacteria bacterial, virus viral, psychiatric mental
+"""
 
 
 class _Endings:
@@ -60,15 +86,20 @@ _PLURALS, _NOUNS = _Endings(PLURAL_ENDINGS), _Endings(NOUN_ENDINGS)
 
 
 def fold(word: str) -> str:
-    """Without case or accents."""
+    """Remove case and accents."""
     if not word.isascii():
         word = "".join(part for part in unicodedata.normalize("NFKD", word) if not unicodedata.combining(part))
     return word.casefold()
 
 
 def word_key(word: str) -> str:
+    """The key that a word shares with its plural, its other spellings and its adjective."""
     key = fold(word)
     if len(key) > 3:
         key = _NOUNS.replace(_PLURALS.replace(BRITISH.sub(lambda found: AMERICAN[found[0]], key)))
         return SAME_WORD.get(key, key)
     return SYMBOLS.get(key, key)
+
+
+GROUP_OF = {word_key(word): group.split()[0] for group in RELATED_WORDS.split(",") for word in group.split()}
+"""For the key of each related word, the first word of its group."""
