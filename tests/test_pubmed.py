@@ -270,7 +270,10 @@ def test_the_records_before_gzip_damage_are_kept(tmp_path, count, kind, junk):
     assert read_until_damage(write(tmp_path / "a.gz", content))[0] == list(range(1, count + 1))
 
 
-@pytest.mark.parametrize("damage", [b"junk\n", b"PMID- 3\njunk\n", b"PMID- 3\nTI  - caf\xe9\n", b"PMID- 3\nTI  - A"])
+@pytest.mark.parametrize(
+    "damage",
+    [b"junk\n", b"PMID- 3\nTI  - A\0\0\n", b"PMID- 3\njunk\n", b"PMID- 3\nTI  - caf\xe9\n", b"PMID- 3\nTI  - A"],
+)
 def test_the_records_before_damaged_medline_text_are_kept(tmp_path, damage):
     text = "".join(medline_record(pmid, "A", "B", THERAPY) for pmid in (1, 2))
     assert read_until_damage(write(tmp_path / "a.nbib", text.encode() + damage))[0] == [1, 2]

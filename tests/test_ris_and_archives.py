@@ -74,7 +74,7 @@ def one_record(tmp_path, fields):
     return read(write(tmp_path / "a.ris", f"TY  - JOUR\n{fields}\nER  - \n"))[0]
 
 
-@pytest.mark.parametrize("text", [ENDNOTE, OVID, ZOTERO])
+@pytest.mark.parametrize("text", [ENDNOTE, OVID, ZOTERO, ENDNOTE.replace("  - ", "\xa0 – ")])
 def test_each_program_gives_the_same_citation(tmp_path, text):
     first, second = read(write(tmp_path / "a.txt", text * 2))
     expected = ("99000001", 1, None, "A trial.", "Budesonide helped in asthma.", 2021, "Invented Journal", ["eng"])

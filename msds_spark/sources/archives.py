@@ -7,12 +7,11 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator
-from contextlib import closing
 from pathlib import Path, PurePosixPath
 from typing import IO, TypeVar
 
 from msds_spark.errors import UserError
-from msds_spark.sources.files import is_input, open_bytes, read_blocks
+from msds_spark.sources.files import first_block, is_input, open_bytes
 from msds_spark.sources.xml import LastResponseCutShort
 
 T = TypeVar("T")
@@ -25,8 +24,8 @@ TAR_MAGIC, TAR_MAGIC_OFFSET = b"ustar", 257
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
 
 
-def is_archive(path: Path) -> bool:
-    start = _start(path)
+def is_archive(start: bytes) -> bool:
+    """Judge by a file's first block, after any gzip compression is undone."""
     return start.startswith(ZIP_MAGIC + COMPRESSED_TAR_MAGIC) or start.startswith(TAR_MAGIC, TAR_MAGIC_OFFSET)
 
 
@@ -50,17 +49,12 @@ def read_archive(path: Path, suffixes: Collection[str], read: Callable[[Path], I
         raise UserError(f"{path}: this archive has no {', '.join(suffixes)} files")
 
 
-def _start(path: Path) -> bytes:
-    with closing(read_blocks(path)) as blocks:
-        return next(filter(None, blocks), b"")
-
-
 def _unpack_each(path: Path, suffixes: Collection[str], copy: Path) -> Iterator[tuple[str, UserError | None]]:
     """Write each member in turn to `copy`, since readers open a file more than once and a tar cannot go back.
 
     Yields the member's name, and the error if only part of it could be unpacked.
     """
-    members = _zip_members if _start(path).startswith(ZIP_MAGIC) else _tar_members
+    members = _zip_members if first_block(path).startswith(ZIP_MAGIC) else _tar_members
     try:
         for name, stream in members(path, lambda name: is_input(PurePosixPath(name), suffixes)):
             failure = None

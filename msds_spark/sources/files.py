@@ -97,7 +97,8 @@ def plain_name(path: PurePath) -> str:
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
     """Open a file, gzipped or not. A failure to read it, at any point, is an error that names it."""
     try:
-        with path.open("rb") as raw:
+        with path.open("rb") as file:
+            raw = file if hasattr(file, "peek") else io.BufferedReader(file)  # a remote file cannot peek
             yield cast(BinaryIO, igzip.open(raw)) if raw.peek(2).startswith(GZIP_MAGIC) else raw
     except EOFError:
         raise UserError(f"{path}: the file is truncated; download it again") from None
@@ -170,6 +171,8 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
         for number, line in enumerate(lines, start=1):
             if not line.isascii() and UNDECODED.search(line):
                 raise UserError(f"{path}: line {number} is not UTF-8 text; save the file as UTF-8")
+            if "\0" in line:
+                raise UserError(f"{path}: the file is damaged: line {number} has a NUL character")
             yield number, line.lstrip("\ufeff")  # files joined with `cat` keep their byte-order marks
 
 
@@ -251,10 +254,17 @@ def line_blocks(parts: Iterable[Path]) -> Iterator[tuple[Path, bytes]]:
         yield path, rest.removeprefix(BOM_UTF8)
 
 
-def opening(path: Path) -> str:
-    """The first few thousand characters, less leading white space. They are enough to tell formats apart."""
+def first_block(path: Path) -> bytes:
     with closing(read_blocks(path)) as blocks:
-        start = next(filter(None, blocks), b"")[:8192].decode("utf-8-sig", errors="replace").lstrip()
+        return next(filter(None, blocks), b"")
+
+
+def opening(path: Path, block: bytes | None = None) -> str:
+    """The first few thousand characters, less leading white space. They are enough to tell formats apart.
+
+    A caller that has the file's first block already can pass it, since opening a remote file is slow.
+    """
+    start = (block or first_block(path))[:8192].decode("utf-8-sig", errors="replace").lstrip()
     if not start:
         raise UserError(f"{path}: the file is empty")
     if "\0" in start[:BINARY_HEADER_BYTES]:

@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import partial
 from html.entities import html5
 
 WHITE_SPACE = re.compile(r"[ \t\r\n]+")
@@ -31,7 +32,8 @@ def plain_text(text: str) -> str:
     if "&" in text:
         text = ENTITY.sub(_character, text)
     if "<" in text:
-        text = _without_scripts(TAG.sub(_without_tag, text).replace("</sup><sup>", ""))
+        closed = {tag["name"].lower() for tag in TAG.finditer(text) if tag["closes"]}
+        text = _without_scripts(TAG.sub(partial(_without_tag, closed=closed), text).replace("</sup><sup>", ""))
     return one_line(text)
 
 
@@ -41,17 +43,18 @@ def _character(entity: re.Match[str]) -> str:
     return entity[0]
 
 
-def _without_tag(tag: re.Match[str]) -> str:
+def _without_tag(tag: re.Match[str], closed: set[str]) -> str:
     """Superscripts and subscripts stay for the next step. So does a lone `<b>`, which can stand for a mean."""
     name = tag["name"].lower()
     if tag["block"]:
         return " "
     if name.endswith(("sup", "sub", "inf")):
         return f"<{tag['closes']}{'sup' if name.endswith('sup') else 'sub'}>"
-    return "" if tag["closes"] or tag["empty"] or f"</{tag['name']}>" in tag.string else tag[0]
+    return "" if name in closed or tag["empty"] else tag[0]
 
 
 def _without_scripts(text: str) -> str:
+    """Write superscripts and subscripts inline. A subscript that would run into a number gets an underscore."""
     start, *rest = SCRIPT_TAG.split(text)
     parts = [start]
     for tag, content, after in zip(rest[::2], rest[1::2], [*rest[3::2], ""], strict=False):

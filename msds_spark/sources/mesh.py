@@ -17,7 +17,7 @@ ASCII_TERMS = ("ENTRY", "PRINT ENTRY", "SY")
 
 
 class MeshRecord(NamedTuple):
-    """Other descriptors are referred to by name, which is all that the ASCII files give."""
+    """A descriptor or a supplementary concept. It refers to other descriptors by name, as the ASCII files do."""
 
     concept_id: str
     name: str
@@ -29,7 +29,7 @@ class MeshRecord(NamedTuple):
 
 
 def read_mesh(path: Path) -> Iterator[MeshRecord]:
-    """Qualifier files are passed over: a citation names its own qualifiers."""
+    """Read a MeSH file. A file of qualifiers gives no records, because a citation names its own qualifiers."""
     start = opening(path)
     if start.startswith("<"):
         elements = read_records(path, SETS, RECORDS, "MeSH XML")

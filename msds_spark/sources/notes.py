@@ -1,4 +1,4 @@
-"""Clinical notes: MIMIC-III's NOTEEVENTS, MIMIC-IV-Note's CSV files, and text files. No message here quotes one."""
+"""Clinical notes: MIMIC-III's NOTEEVENTS, MIMIC-IV-Note's CSV files, and text files. Errors never quote a note."""
 
 import re
 from collections.abc import Iterator
@@ -13,10 +13,10 @@ from msds_spark.sources.files import open_text, plain_name
 SUFFIXES = (".csv", ".tsv", ".txt", ".text")
 REQUIRED = {"doc_id": ("note_id", "row_id", "doc_id", "id"), "text": ("text",)}
 OPTIONAL = {"patient_id": ("subject_id",), "category": ("category", "note_type"), "is_error": ("iserror",)}
-# Ids reach logs and reports, so a cell that may be a piece of some note's text is not taken for one.
+# Ids reach logs and reports, so a cell that may be part of a note's text is not taken for one.
 ID = re.compile(r"[\w.:/-]{1,64}")
 MIMIC_IV_DETAILS = ("discharge_detail.csv", "radiology_detail.csv")
-"""They come in the same folder as its notes, and hold none."""
+"""MIMIC-IV's detail files come in the same folder as its notes, but hold no notes."""
 
 
 class Note(NamedTuple):
@@ -30,7 +30,7 @@ class Note(NamedTuple):
 
 
 def read_notes(path: Path, name: str) -> Iterator[Note | Reject]:
-    """`name` is the path that a text file goes by. Less its suffix, that is the note's id."""
+    """Read a table of notes, or one note from a text file. That note's id is `name` without its suffix."""
     if not plain_name(path).endswith((".csv", ".tsv")) and not has_header(path, REQUIRED):
         with open_text(path) as file:
             text = file.read().strip()

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 from msds_spark.errors import UserError
 from msds_spark.sources import archives, medline_text, ris
 from msds_spark.sources.citation import Record
-from msds_spark.sources.files import opening
+from msds_spark.sources.files import first_block, opening
 from msds_spark.sources.pubmed_xml import read_pubmed_xml
 from msds_spark.sources.thinning import Wanted
 
@@ -33,12 +32,13 @@ OTHER_FORMATS = {
 
 def read_pubmed(path: Path, wanted: Wanted | None = None) -> Iterator[Record]:
     """Read a file or an archive of files. Records that are not `wanted` may come as omissions."""
-    read = partial(_read_file, wanted=wanted)
-    return archives.read_archive(path, FILE_SUFFIXES, read) if archives.is_archive(path) else read(path)
+    if archives.is_archive(block := first_block(path)):
+        return archives.read_archive(path, FILE_SUFFIXES, lambda member: _read_file(member, opening(member), wanted))
+    return _read_file(path, opening(path, block), wanted)
 
 
-def _read_file(path: Path, wanted: Wanted | None) -> Iterator[Record]:
-    start = opening(path).replace("\r", "\n")
+def _read_file(path: Path, start: str, wanted: Wanted | None) -> Iterator[Record]:
+    start = start.replace("\r", "\n")
     if medline_text.FIELD.match(start) and "PMID-" in start and not ris.FIRST_FIELD.match(start):
         return medline_text.read_medline_text(path)
     if not start.startswith("<?xml") and ris.FIRST_FIELD.search(start):

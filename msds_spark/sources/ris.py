@@ -13,9 +13,9 @@ from msds_spark.sources.files import LARGEST_RECORD, numbered_lines, too_large
 from msds_spark.sources.headings import heading_markup
 from msds_spark.sources.markup import one_line, plain_text
 
-FIRST_FIELD = re.compile(r"^TY +-", re.MULTILINE)
+FIRST_FIELD = re.compile(r"^TY\s+[-–—]", re.MULTILINE)
 # The standard puts two spaces before the dash and one after it. Editors and some exporters do not keep to that.
-FIELD = re.compile(r"\s*([A-Z][A-Z0-9])(?:\s{2,}-|\s-(?=\s+[A-Z]+\s*$|\s*$))\s*")
+FIELD = re.compile(r"\s*([A-Z][A-Z0-9])(?:\s{2,}[-–—]|\s-(?=\s+[A-Z]+\s*$|\s*$))\s*")
 TAGS = "TY TI T1 AB N2 PY Y1 DA JF T2 JO JA LA KW M3 PT AN ID PM UR L2 N1 M1 M2 C2 U2 DB DP".split()
 
 LABELLED_PMID = re.compile(r"(?:PMID|PubMed ID|PM|MEDLINE)\s*:?\s*(\d+)\b", re.IGNORECASE)

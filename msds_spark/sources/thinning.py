@@ -27,15 +27,17 @@ OPENING = re.compile(
     rb"\s*(?:<DateRevised>\s*<Year>(\d{4})</Year>\s*<Month>(\d\d)</Month>\s*<Day>(\d\d)</Day>|<Article[ >])"
 )
 QUALIFIER = re.compile(rb"<QualifierName[^>]*>([^<]*)")
-# A list of headings that matches this is well formed, and is already as lxml would write it.
+# The rest of a name's element after its tag's name: attributes, then ASCII text with no entity but &amp;.
 NAME = rb'(?: \w++="\w++")*+>[ -%\x27-;=?-~]*+(?:&amp;[ -%\x27-;=?-~]*+)*+'
+# A list of headings that matches this is well formed, and is already as lxml would write it.
 HEADINGS = re.compile(
     rb"<MeshHeadingList>(?:[ \n]*+<MeshHeading>[ \n]*+<DescriptorName%b</DescriptorName>[ \n]*+"
     rb"(?:<QualifierName%b</QualifierName>[ \n]*+)*+</MeshHeading>)*+[ \n]*+</MeshHeadingList>" % (NAME, NAME)
 )
 AUTHORS_END = b"</AuthorList>"
 FIRST_TAG = re.compile(rb"\s*<PubmedArticle>")
-STILL_NEEDED = re.compile(rb"<(?:OtherAbstract|MeshHeading|CommentsCorrections\s[^>]*Retraction)")
+# What follows the Article element in a citation is cut, apart from its headings, unless it has one of these.
+STILL_NEEDED = re.compile(rb"<(?:OtherAbstract|MeshHeading|PubmedArticle|CommentsCorrections\s[^>]*Retraction)")
 HEADINGS_KEY = b"<MeshHeadingList>%b</MeshHeadingList>"
 
 
@@ -46,6 +48,7 @@ class Thinner:
         """Heading lists are needed only as markup, so they wait here, and the XML holds a key in their place."""
 
     def thinned(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        """The same XML with less in it. Its lines no longer have the numbers that they have in the file."""
         rest = b""
         for block in blocks:
             block = rest + block
@@ -85,24 +88,29 @@ class Thinner:
         article = record[:article_end]
         if authors_end >= 0:
             article = record[:authors] + record[authors_end + len(AUTHORS_END) : article_end]
-        citation_end = record.find(b"</MedlineCitation>", article_end)
+        before, headings, after = b"", b"", article_end
+        if (at := record.find(b"<MeshHeadingList>", article_end)) >= 0 and (found := HEADINGS.match(record, at)):
+            before, headings, after = record[article_end:at], found[0], found.end()
+        citation_end = record.find(b"</MedlineCitation>", after)
+        # Damage to a record's last tag would join the next record to it, which must not be cut away.
         if citation_end < 0 or record.find(b"<MedlineCitation", citation_end) >= 0:
             return record + END
-        others, headings = record[article_end:citation_end], b""
-        if (at := others.find(b"<MeshHeadingList>")) >= 0 and (found := HEADINGS.match(others, at)):
-            self.headings[key := str(next(self._keys))] = found[0].decode()
-            others, headings = others[:at] + others[found.end() :], HEADINGS_KEY % key.encode()
-        if not STILL_NEEDED.search(others):
+        if not STILL_NEEDED.search(others := before + record[after:citation_end]):
             others = b"</Article>"
+        if headings:
+            self.headings[key := str(next(self._keys))] = headings.decode()
+            headings = HEADINGS_KEY % key.encode()
         return b"".join([article, others, headings, b"</MedlineCitation>", END])
 
 
 def _looks_whole(xml: bytes) -> bool:
     """Whether as many tags close as open. Without this check, a cut could hide the loss of a run of bytes."""
     codes = np.frombuffer(xml, np.uint8)
-    opens, slashes, closes = codes == ord("<"), codes == ord("/"), codes == ord(">")
-    end_tags, empty_tags = np.count_nonzero(opens[:-1] & slashes[1:]), np.count_nonzero(slashes[:-1] & closes[1:])
-    return bool(np.count_nonzero(opens) == 2 * end_tags + empty_tags) and b"\0" not in xml
+    opens, slashes = codes == ord("<"), codes == ord("/")
+    unclosed = np.count_nonzero(opens) - 2 * np.count_nonzero(opens[:-1] & slashes[1:])
+    if unclosed:  # empty elements such as <Keyword/> are rare, so they are counted only now
+        unclosed -= np.count_nonzero(slashes[:-1] & (codes[1:] == ord(">")))
+    return not unclosed and b"\0" not in xml
 
 
 def omissions(text: str) -> Iterator[Omission]:

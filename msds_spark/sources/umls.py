@@ -19,7 +19,7 @@ LAYOUTS = {
 
 
 def find_rrf(paths: Iterable[str]) -> dict[str, list[Path]]:
-    """For each of LAYOUTS, its file or its parts in order. Only MRCUI may be missing."""
+    """Find the file, or its parts in order, for each table in LAYOUTS. Only MRCUI may be missing."""
     given = list(paths)
     files = {file for path in check_paths(given) for file in ([path] if path.is_file() else _in_folder(path))}
     found = {}
@@ -45,7 +45,7 @@ def _in_folder(folder: Path) -> Iterable[Path]:
 
 
 def read_rrf(name: str, parts: Sequence[Path], columns: Sequence[str]) -> Iterator[pa.Table]:
-    """Parts are cut by size, so a line can start in one and end in the next."""
+    """Read a table in blocks. NLM splits files by size, so a line can start in one part and end in the next."""
     names = [*LAYOUTS[name].split(), "after the last bar"]
     options = {
         "read_options": csv.ReadOptions(column_names=names),

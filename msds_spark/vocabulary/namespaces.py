@@ -1,4 +1,4 @@
-"""Keeping ids from two namespaces from joining to nothing. MeSH ids join UMLS through `aliases`; not so the reverse."""
+"""Refusing ids that would match nothing. A UMLS lake maps MeSH ids through `aliases`, but a MeSH lake has no CUIs."""
 
 from typing import NoReturn
 

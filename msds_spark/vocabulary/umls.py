@@ -1,4 +1,4 @@
-"""From the Metathesaurus's rows to `concepts`, `terms` and `aliases`."""
+"""Building the `concepts`, `terms` and `aliases` tables from the rows of the UMLS Metathesaurus."""
 
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
@@ -77,7 +77,7 @@ def _as_terms(atoms: pa.Table) -> pa.Table:
 
 
 def _distinct_terms(atoms: pa.Table) -> tuple[pa.Table, np.ndarray]:
-    """The terms, and the row of each concept's name."""
+    """Return the distinct terms, and the row number of each concept's preferred name."""
     terms = atoms.group_by(["concept_id", "term"]).aggregate([("rank", "min"), ("in_mesh", "any")])
     terms = terms.sort_by([(column, "ascending") for column in ("concept_id", "rank_min", "term")])
     concept = to_numpy(terms["concept_id"].combine_chunks().dictionary_encode().indices)

@@ -89,8 +89,10 @@ class Trainer:
             return torch.zeros((), device=self.hardware.device, requires_grad=True)
         dropout = Dropout(torch.Generator().manual_seed(step.seed), len(batch.which), share)
         logits = model(self.hardware.tensor(batch.rows.padded(which)), dropout)
-        labels, doubts = (self.hardware.tensor(column[which]) for column in (batch.rows.labels, batch.rows.doubts))
-        return losses(logits, labels, doubts, self.noise).sum() / len(batch.which)
+        labels, smoothing = (
+            self.hardware.tensor(column[which]) for column in (batch.rows.labels, batch.rows.smoothing)
+        )
+        return losses(logits, labels, smoothing, self.noise).sum() / len(batch.which)
 
     def assess(self, model: Model) -> dict[str, float]:
         scores = self._score_dev(model)

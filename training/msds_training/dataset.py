@@ -23,7 +23,7 @@ ENCODED = pa.schema(
         "document": pa.uint64(),
         "weight": pa.float32(),
         "bag": pa.uint64(),
-        "doubt": pa.float32(),
+        "smoothing": pa.float32(),
     }
 )
 ROWS_PER_CHUNK = 1024
@@ -86,10 +86,10 @@ class Dataset:
         self.checksum = crc32(to_numpy(tokens.values).tobytes() + labels.astype(np.int8).tobytes(), self.checksum)
         documents = hashes(pairs["doc_id"].cast(pa.string()))
         weights = pairs["weight"] if "weight" in names else np.ones(len(pairs), np.float32)
-        doubts = to_numpy(pairs["doubt"]) if "doubt" in names else np.zeros(len(pairs), np.float32)
-        self.checksum = crc32(doubts[doubts > 0].tobytes(), self.checksum)
+        smoothing = to_numpy(pairs["smoothing"]) if "smoothing" in names else np.zeros(len(pairs), np.float32)
+        self.checksum = crc32(smoothing[smoothing > 0].tobytes(), self.checksum)
         bags = row_hashes(pairs.select([name for name in (*BAG_COLUMNS, "label") if name in names]))
-        return pa.table([tokens, labels.astype(np.int16), documents, weights, bags, doubts], schema=ENCODED)
+        return pa.table([tokens, labels.astype(np.int16), documents, weights, bags, smoothing], schema=ENCODED)
 
     def windows(self, rng: np.random.Generator) -> Iterator[pa.Table]:
         """Every row once, in windows that are each drawn from all over the data."""
@@ -106,9 +106,9 @@ class Dataset:
 
 
 def rows_of(table: pa.Table) -> Rows:
-    labels, weights, bags, doubts = (table[name].to_numpy() for name in ("label", "weight", "bag", "doubt"))
+    labels, weights, bags, smoothing = (table[name].to_numpy() for name in ("label", "weight", "bag", "smoothing"))
     return Rows.of(table["tokens"].combine_chunks())._replace(
-        labels=labels.astype(np.int64), weights=weights, bags=bags, doubts=doubts
+        labels=labels.astype(np.int64), weights=weights, bags=bags, smoothing=smoothing
     )
 
 

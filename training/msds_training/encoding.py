@@ -71,8 +71,8 @@ class Rows(NamedTuple):
     weights: np.ndarray
     bags: np.ndarray
     """A hash of each one's triplet."""
-    doubts: np.ndarray
-    """The share of each one's label that goes to the other of two classes."""
+    smoothing: np.ndarray
+    """Label smoothing: the share of each example's label that goes to the other of two classes."""
 
     @staticmethod
     def of(tokens: pa.ListArray) -> "Rows":

@@ -10,7 +10,7 @@ LEAST_PROBABILITY = 1e-7
 PERCENTILE = 97
 
 
-def losses(logits: Tensor, labels: Tensor, doubts: Tensor, noise: np.ndarray | None) -> Tensor:
+def losses(logits: Tensor, labels: Tensor, smoothing: Tensor, noise: np.ndarray | None) -> Tensor:
     """Each row's cross-entropy. `noise[i, j]` is the chance that a true label i is observed as j."""
     by_label = -logits.float().log_softmax(1)
     if noise is not None:
@@ -18,7 +18,7 @@ def losses(logits: Tensor, labels: Tensor, doubts: Tensor, noise: np.ndarray | N
         clipped = by_label.clamp(max=-np.log(LEAST_PROBABILITY))
         by_label = (torch.from_numpy(np.linalg.inv(noise)).to(clipped) * clipped.unsqueeze(1)).sum(2)
     given, other = by_label.gather(1, torch.stack([labels, (labels == 0).long()], dim=1)).T
-    return given.lerp(other, doubts)
+    return given.lerp(other, smoothing)
 
 
 def estimate_noise(scores: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ from msds_spark.supervise.held_out import HeldOut
 from msds_training.dataset import BAG_COLUMNS, PAIR_COLUMNS
 
 EVERY_RELATION = "all"
-OPTIONAL_COLUMNS = ["relation", "subject_type", "object_type", "doubt"]
+OPTIONAL_COLUMNS = ["relation", "subject_type", "object_type", "smoothing"]
 
 
 class Source(NamedTuple):
@@ -104,7 +104,7 @@ def _labeled(lake: LakeReader, name: str, split: str, labels: str, share: float 
         lacking = f"{given.null_count:,} of the {len(rows):,} rows of the set {name} have no {labels} label"
         raise UserError(f"{lacking}; drop --labels, or load the set again from CrowdTruth's file")
     if labels == "graded":
-        return rows.append_column("doubt", pa.array(abs(given.to_numpy() - rows["label"].to_numpy()), pa.float32()))
+        return rows.append_column("smoothing", pa.array(abs(given.to_numpy() - rows["label"].to_numpy()), pa.float32()))
     return rows.drop_columns("label").append_column("label", given)
 
 

@@ -45,7 +45,7 @@ def _pair(row: dict[str, str], path: Path, line: int) -> LabeledPair | Reject:
 
 
 def _locate(sentence: str, term: str, offset: int) -> Entity | None:
-    """Today's download has lost every 'na' from its text but kept its offsets, so a term can come before its offset."""
+    """Find a term, which may come before its offset: the published text has lost every 'na', but not its offsets."""
     start = sentence.rfind(term, 0, offset + len(term))
     if start < 0:
         start = sentence.lower().rfind(term.lower(), 0, offset + len(term))
@@ -53,12 +53,12 @@ def _locate(sentence: str, term: str, offset: int) -> Entity | None:
 
 
 def _number(cell: str) -> float:
-    """A spreadsheet may have saved it with a decimal comma."""
+    """Read a score, which a spreadsheet may have saved with a decimal comma."""
     return float(cell.replace(",", "."))
 
 
 def _grade(cell: str) -> float | None:
-    """Without it, the row still has its label."""
+    """A missing or malformed score is no error, because the row still has its label."""
     with suppress(ValueError):
         if 0 <= (grade := _number(cell)) <= 1:
             return grade

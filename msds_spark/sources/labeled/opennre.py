@@ -28,7 +28,7 @@ def read_opennre(paths: Sequence[str]) -> Iterator[LabeledPair | Reject]:
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, Row, tuple[str, Entity, Entity]]]:
-    """Each row with its line number, sentence, subject and object. `pos` counts characters in `text`, or `token`s."""
+    """Yield each row with its line number, sentence and entities. `pos` counts characters of `text`, or tokens."""
     with open_text(path) as lines:
         for number, line in enumerate(lines, start=1):
             if line.strip():

@@ -30,13 +30,13 @@ def read(network: Any, tokens: Tensor) -> Any:
 
 
 def entity_states(states: Tensor, tokens: Tensor) -> Tensor:
-    """The states at the subject's and the object's opening marks, side by side."""
+    """The states at the subject's and the object's opening markers, side by side."""
     rows = torch.arange(len(tokens), device=tokens.device)
     return torch.cat([states[rows, (tokens & bit).argmax(1)] for bit in ROLE_BITS.values()], dim=1)
 
 
 class Transformer(Model):
-    """What fine-tuning and pre-training share."""
+    """The part of an encoder model that fine-tuning and pre-training share."""
 
     scores_in_bfloat16 = True
 
@@ -44,7 +44,7 @@ class Transformer(Model):
         super().__init__()
         self.network, self.tokenizer, self._has_dropout = network, tokenizer, has_dropout
         self.width = 2 * network.config.hidden_size
-        # Narrower networks take a higher rate.
+        # Narrower networks take a higher learning rate.
         rate = min(BASE_RATE * (BASE_WIDTH / network.config.hidden_size) ** 2, 1e-3)
         self.defaults = Defaults(batch_size=32, learning_rate=rate, weight_decay=0.01, epochs=3, warm_up=0.1, clip=1.0)
 

@@ -18,7 +18,7 @@ FOLDER = "encoder"
 def load_tokenizer(name: str) -> Any:
     with _loading(name) as (source, config):
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, config=config, trust_remote_code=False)
-    # Where the files are missing, transformers makes one that knows no word.
+    # Where the files are missing, transformers makes a tokenizer that knows no word.
     if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer) <= len(tokenizer.all_special_ids):
         raise UserError(f"{name}: this encoder has no tokeniser that can be used; it needs tokenizer.json or vocab.txt")
     return tokenizer
@@ -40,13 +40,13 @@ def load_network(name: str, kind: Any = transformers.AutoModel) -> Any:
 
 
 def weights_checksum(name: str) -> int:
-    """Of a folder's. It is 0 for a name on the Hub."""
+    """A checksum of the weights in an encoder's folder. It is 0 for an encoder that is named on the Hub."""
     paths = sorted(path for path in Path(_source(name)).glob("*model*") if path.suffix in (".safetensors", ".bin"))
     return reduce(lambda checksum, path: crc32(path.read_bytes(), checksum), paths, 0)
 
 
 def _source(name: str) -> str:
-    """A model that we have trained can be started from, too."""
+    """Training can also start from a model that `msds` has trained, whose encoder is in a subfolder."""
     return str(Path(name, FOLDER)) if Path(name, FOLDER, "config.json").is_file() else name
 
 
@@ -56,9 +56,9 @@ def _loading(name: str) -> Iterator[tuple[str, Any]]:
     transformers.logging.disable_progress_bar()
     try:
         settings, _ = transformers.PretrainedConfig.get_config_dict(source := _source(name))
-        # Early BERTs do not say what they are.
+        # Early BERTs do not give their model type in their config.
         kind: Any = transformers.BertConfig if settings and "model_type" not in settings else transformers.AutoConfig
         yield source, kind.from_pretrained(source, trust_remote_code=False)
-    except Exception as error:  # transformers passes on those of several libraries
+    except Exception as error:  # transformers passes on the errors of several libraries
         cause = " ".join(str(error).split())[:200]
         raise UserError(f"{name}: this encoder cannot be loaded; name another with --encoder ({cause})") from None
