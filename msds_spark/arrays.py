@@ -64,6 +64,11 @@ def content_hash(rows: pa.Table) -> int:
     return total % 2**64
 
 
+def is_among(values: np.ndarray, others: np.ndarray) -> Bools:
+    """Do what `np.isin` does, by hashing."""
+    return pd.Index(values).isin(others)
+
+
 def is_drawn(hashed: NDArray[np.uint64], rate: float, seed: int = 0) -> Bools:
     """Draw a seeded sample, in which each row's own hash decides whether it is taken."""
     return pd.util.hash_array(hashed + np.uint64(seed)) >> np.uint64(11) < rate * 2**53

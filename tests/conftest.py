@@ -8,27 +8,36 @@ from processes import cli
 
 from msds_spark.config import load_config
 from msds_spark.demo import SAMPLE
-from msds_spark.lake.reader import LakeReader
+from msds_spark.lake.arrow_lake import open_lake
 from msds_spark.spark.session import start_spark
 from msds_spark.stages import pipeline
 from msds_spark.stages.annotate import annotate
 from msds_spark.stages.job import open_job
+from msds_spark.stages.predict import predict
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 
+# The tests' tables are tiny, so Spark's time goes on planning and compiling.
+QUICK = {"spark.sql.shuffle.partitions": "2", "spark.sql.codegen.wholeStage": "false"}
 DATA = Path(__file__).parents[2] / "shared" / "data"
 SAMPLE_KNOWLEDGE = {"mesh": SAMPLE / "mesh.bin", "semnet": SAMPLE / "semnet", "pairs": SAMPLE / "pairs.csv"}
 
 
-def wait_for(condition):
-    for _ in range(2400):
+def wait_for(condition, seconds=120):
+    for _ in range(20 * seconds):
         if condition():
             return
         time.sleep(0.05)
     pytest.fail("it never happened")
+
+
+def predict_lake(job, model, like=None):
+    from msds_training.scorer import scorer_for
+
+    predict(job, *scorer_for(model, job.config.train, job.lake, like), model.name)
 
 
 @pytest.fixture(scope="session")
@@ -40,7 +49,7 @@ def data():
 
 @pytest.fixture(scope="session")
 def spark():
-    return start_spark(load_config(overrides={"spark.master": "local[2]"}).spark)
+    return start_spark(load_config(overrides={"spark.master": "local[2]", "spark.conf": QUICK}).spark)
 
 
 class Msds:
@@ -66,7 +75,7 @@ class Msds:
 
     @property
     def lake(self):
-        return LakeReader(str(self.root))
+        return open_lake(str(self.root))
 
     def rows(self, table, **equal):
         return sorted(self.lake.read(table, **equal).to_pylist(), key=repr)
@@ -99,8 +108,6 @@ def sample_lake(new_lake):
 @pytest.fixture(scope="session")
 def trained(new_lake):
     """A lake of invented trials, with a model beside it and that model's predictions."""
-    from msds_training.corpus import predict_lake
-
     msds = new_lake()
     trials = write(msds.root.parent / "trials.xml", article_set(*invented_trials(range(1, 200))))
     msds(medline=trials, recipe="default", **SAMPLE_KNOWLEDGE)

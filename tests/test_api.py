@@ -3,10 +3,10 @@ from conftest import SAMPLE_KNOWLEDGE
 from processes import BIN, cli, run
 
 from msds_spark import Msds
-from msds_spark.cli import QUERIES
 from msds_spark.demo import SAMPLE
 from msds_spark.errors import UserError
-from msds_spark.lake.reader import LakeReader
+from msds_spark.lake.arrow_lake import open_lake
+from msds_spark.queries import QUERIES
 from msds_spark.query import Query
 from msds_spark.tables import ARTICLES, EXAMPLES
 
@@ -68,7 +68,7 @@ def test_the_ready_queries(trained, capsys):
 )
 def test_a_query_gives_the_same_rows_with_and_without_spark(trained, query, name):
     on_spark = [row.asDict() for row in Msds(trained.root, trained.spark).query(query, name).collect()]
-    assert Query(query, name).first_rows(LakeReader(str(trained.root)), 100) == on_spark != []
+    assert Query(query, name).first_rows(open_lake(str(trained.root)), 100) == on_spark != []
 
 
 def test_the_query_command_needs_java_only_with_a_master(trained, capsys, tmp_path):
@@ -77,3 +77,14 @@ def test_the_query_command_needs_java_only_with_a_master(trained, capsys, tmp_pa
     assert cli(*command, "--master", "local[1]") == 0
     assert printed == capsys.readouterr().out
     assert printed.count("evidence") == 2
+
+
+def test_registered_tables_are_queried_by_name(trained, sample_lake):
+    names = Msds(sample_lake.root, trained.spark).register("mine")
+    assert {"mine.examples", "mine.articles"} <= set(names)
+    assert "mine.ledger" not in names
+    assert trained.spark.sql("SELECT * FROM mine.examples").count() == len(sample_lake.rows(EXAMPLES))
+    with pytest.raises(UserError, match=r"mine\.articles: the catalogue has another table"):
+        Msds(trained.root, trained.spark).register("mine")
+    trained.spark.sql("DROP DATABASE mine CASCADE")
+    assert sample_lake.rows(EXAMPLES)

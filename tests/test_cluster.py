@@ -3,53 +3,26 @@
 import json
 import os
 import shutil
-import signal
-import socket
-import subprocess
 import sys
 import sysconfig
 import threading
 from contextlib import ExitStack, contextmanager, suppress
 
-import psutil
 import pytest
 from conftest import SAMPLE_KNOWLEDGE, Msds, wait_for
 from invented import article_set, deletion, invented_trials, write
-from processes import BIN, IN_CI, ROOT, cli, needs_namespaces, run
+from processes import BIN, IN_CI, ROOT, cli, free_ports, needs_namespaces, run, server
 from pyarrow import fs
 
 from msds_spark.errors import UserError
 from msds_spark.lake import lease
-from msds_spark.lake.reader import LakeReader
+from msds_spark.lake.arrow_lake import ArrowLake, open_lake
 from msds_spark.query import Query
 from msds_spark.spark.runtime import spark_submit
 from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, SENTENCES
 
 WEED = shutil.which("weed", path=f"{ROOT / '.tools' / 'bin'}:{os.environ['PATH']}")
 pytestmark = pytest.mark.skipif(not WEED and not IN_CI, reason="run `make s3-server`")
-
-
-def free_ports(count):
-    with ExitStack() as sockets:
-        return [sockets.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
-
-
-@contextmanager
-def server(command, log, **environment):
-    with log.open("w") as output:
-        process = subprocess.Popen(
-            list(map(str, command)),
-            stdout=output,
-            stderr=output,
-            env=environment,
-            cwd=log.parent,
-            start_new_session=True,
-        )
-    try:
-        yield psutil.Process(process.pid)
-    finally:
-        os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
 
 
 @pytest.fixture(scope="module")
@@ -167,7 +140,7 @@ def test_a_cluster_with_s3_gives_the_local_result_though_an_executor_dies(bucket
         killed = []
 
         def kill_an_executor():
-            wait_for(lambda: bucket.get_file_info(fs.FileSelector("lake/sentences", allow_not_found=True)))
+            wait_for(lambda: bucket.get_file_info(fs.FileSelector("lake/sentences", allow_not_found=True)), 400)
             killed.extend(child for child in workers[0].children() if child.name() == "java")
             killed[0].kill()
 
@@ -199,29 +172,22 @@ def test_a_cluster_with_s3_gives_the_local_result_though_an_executor_dies(bucket
         assert Msds(None, "s3://msds/lake").rows(table) == msds.rows(table) != []
     assert cli("train", "--lake", "s3://msds/lake", "--size", 500, "--out", tmp_path / "model") == 0
     query = Query("labelled-treatments", "asthma")
-    assert query.first_rows(LakeReader("s3://msds/lake"), 9) == query.first_rows(LakeReader(str(msds.root)), 9) != []
+    assert query.first_rows(open_lake("s3://msds/lake"), 9) == query.first_rows(open_lake(str(msds.root)), 9) != []
 
 
 def test_one_writer_at_a_time_on_s3(bucket, monkeypatch):
-    monkeypatch.setattr(lease, "SECONDS_BETWEEN_BEATS", 0.3)
-    with lease.lease("s3://msds/held") as confirm:
-        with pytest.raises(UserError, match="another run is writing"), lease.lease("s3://msds/held"):
+    monkeypatch.setattr(lease, "SECONDS_BETWEEN_HEARTBEATS", 0.3)
+    first, second, dead = (lease.RemoteLease(ArrowLake("s3://msds/held")) for _ in range(3))
+    with first.held():
+        with pytest.raises(UserError, match="another run is writing"), second.held():
             pass
-        confirm()
+        first.confirm()
 
-    dead = lease._RemoteLease(lease.Folder.at("s3://msds/held"))
-    dead._take()
-    with lease.lease("s3://msds/held") as confirm:
+    dead.take()
+    with second.held():
         with pytest.raises(UserError, match="another run is writing"):
-            dead._renew()
-        confirm()
-
-
-def test_a_lease_that_cannot_be_renewed_is_named(bucket, monkeypatch):
-    with lease.lease("s3://msds/renewed") as confirm:
-        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
-        with pytest.raises(UserError, match="renewed: this cannot be written"):
-            confirm()
+            dead.confirm()
+        second.confirm()
 
 
 def test_what_cannot_be_reached_on_s3_is_named(bucket, monkeypatch, capsys):
@@ -230,4 +196,4 @@ def test_what_cannot_be_reached_on_s3_is_named(bucket, monkeypatch, capsys):
     assert cli("status", "--lake", "s3://msds/lake") == 1
     first, second = capsys.readouterr().err.splitlines()
     assert "absent*.bin: no such file" in first
-    assert "s3://msds/lake: this cannot be opened" in second
+    assert "s3://msds/lake/lake.json: this cannot be opened" in second

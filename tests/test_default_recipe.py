@@ -5,8 +5,9 @@ from invented import THERAPY, article, article_set, as_lines, invented_pairs, in
 from processes import ROOT, cli
 
 from msds_spark.errors import UserError
+from msds_spark.lake.examples import example_slices
 from msds_spark.supervise.pairs import MOST_MENTIONS
-from msds_spark.supervise.recipe import load_recipe
+from msds_spark.supervise.recipe import BUILT_IN, load_recipe, recipe_name
 from msds_spark.tables import ARTICLES, EXAMPLES, SENTENCES
 
 SIDE_EFFECT = ["Budesonide/adverse effects", "Cough/chemically induced"]
@@ -119,6 +120,12 @@ def test_other_articles_are_sampled_alike_by_every_stage(new_lake, tmp_path):
     assert len(whole.rows(SENTENCES)) == len(thin.rows(ARTICLES)) == pytest.approx(300, abs=50)
     assert whole.rows(EXAMPLES) == thin.rows(EXAMPLES) != []
 
+    with pytest.raises(UserError, match=r"a\.xml was loaded with --only-needed for another recipe"):
+        thin(recipe="default", relation="causes")
+    assert thin(recipe="paper")["kept"] == 0  # The default recipe reads all that the paper's does.
+    thin.load(medline=path)
+    assert thin(recipe="default", relation="causes")["kept"] == pytest.approx(1500, abs=100)
+
 
 def test_a_crowded_sentence_is_counted_and_not_paired(msds, tmp_path):
     crowded = " and ".join(["budesonide for asthma"] * MOST_MENTIONS)
@@ -156,5 +163,12 @@ def test_the_ablation_and_the_curve(msds, tmp_path):
         "without known_pair": 398,
         "without type_valid_unknown": 398,
     }
-    assert msds.lake.slices() == [("default", "treats")]
+    assert example_slices(msds.lake) == [("default", "treats")]
     assert pd.read_csv(tmp_path / "curve.csv")["positives"].tolist() == pytest.approx([300, 398], abs=15)
+
+
+def test_a_changed_copy_of_a_built_in_recipe_has_a_slice_of_its_own(tmp_path):
+    copy = write(tmp_path / "default.yaml", BUILT_IN["default"].read_bytes())
+    assert load_recipe(str(copy), "treats").name == recipe_name(str(copy)) == "default"
+    write(copy, copy.read_text().replace("rate: 0.2", "rate: 0.9"))
+    assert load_recipe(str(copy), "treats").name == recipe_name(str(copy)) == "my-default"

@@ -18,6 +18,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from transformers import AutoConfig, AutoModel
 
 from msds_spark.config import TrainConfig
+from msds_spark.lake.examples import example_slices
 from msds_spark.tables import EXAMPLES
 from msds_training.backends import Backend
 from msds_training.classification import Trainer
@@ -280,7 +281,7 @@ def test_wans_table_from_a_share_of_the_labels(tiny_encoder, msds, tmp_path, cap
     (run_,) = (json.loads(path.read_text()) for path in tmp_path.glob("out/*/*/cp-1/model/run.json"))
     assert 230 < run_["examples"] < 340
     assert run_["settings"]["encoder"].endswith("cp-1/pretrained")
-    assert {recipe for recipe, _ in msds.lake.slices(EXAMPLES.clinical)} == {"aligned:mine-0.5"}
+    assert {recipe for recipe, _ in example_slices(msds.lake, EXAMPLES.clinical)} == {"aligned:mine-0.5"}
 
 
 def without_tokeniser(folder):

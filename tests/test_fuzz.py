@@ -19,6 +19,7 @@ from invented import (
 )
 from processes import ROOT
 
+from msds_spark.arrays import conform
 from msds_spark.config import load_config
 from msds_spark.errors import UserError
 from msds_spark.sources import files
@@ -30,8 +31,8 @@ from msds_spark.sources.pubmed import read_pubmed
 from msds_spark.sources.semmeddb import read_predications
 from msds_spark.sources.semnet import read_semnet
 from msds_spark.sources.umls import read_rrf
-from msds_spark.stages.parse_medline import MedlineParser
-from msds_spark.supervise.indexing import is_read
+from msds_spark.stages.parse_medline import OUTPUT, MedlineParser
+from msds_spark.supervise.indexing import is_read, qualifier_names
 from msds_spark.supervise.recipe import load_recipe
 from msds_spark.tables import ARTICLES
 
@@ -49,22 +50,9 @@ MESH_XML = (
 )
 
 
-class Discarding:
-    """Stands for a table's files, and checks each batch against its schema."""
-
-    def writer(self):
-        return self
-
-    def write(self, batch):
-        batch.validate(full=True)
-
-    def close(self):
-        return []
-
-
 def parse(recipe):
-    parser = MedlineParser(Discarding(), Discarding(), recipe and load_recipe(recipe, "treats"), skip_damaged=False)
-    return lambda path: [parser([path])]
+    parser = MedlineParser(recipe and load_recipe(recipe, "treats"), skip_damaged=False)
+    return lambda path: [conform(batch, OUTPUT).validate(full=True) for batch in parser(0, path)]
 
 
 def labeled(kind):
@@ -176,6 +164,8 @@ def test_only_needed_gives_what_filtering_afterwards_would(new_lake, data):
     whole.load(medline=medline)
     counts = thin.load(medline=medline, only_needed=True)
     articles = whole.lake.read(ARTICLES).combine_chunks().to_batches()[0]
-    needed = articles.filter(is_read(articles, load_recipe("paper", "treats")))
+    needed = articles.filter(
+        is_read(load_recipe("paper", "treats"), articles["doc_id"], qualifier_names(articles["headings"]))
+    )
     assert thin.rows(ARTICLES) == sorted(needed.to_pylist(), key=repr)
     assert min(counts["not_needed"], len(needed)) > 100

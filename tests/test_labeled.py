@@ -4,9 +4,10 @@ from collections import Counter
 
 import pytest
 from conftest import SAMPLE_KNOWLEDGE
-from invented import article, article_set, write
+from invented import article, article_set, deletion, write
 
 from msds_spark.errors import UserError
+from msds_spark.lake.examples import open_examples
 from msds_spark.sources.labeled import READERS
 from msds_spark.stages.align import align
 from msds_spark.stages.load_labeled import load_labeled
@@ -156,6 +157,20 @@ def test_alignment(msds, tmp_path):
     msds.load(mesh=SAMPLE_KNOWLEDGE["mesh"])
     msds(align, "mine", align__match="concept")
     assert ("NA", 0, others[1]) in aligned()
-    assert msds.lake.examples("aligned:mine", "treats").count_rows() == 8
+    assert open_examples(msds.lake, "aligned:mine", "treats").count_rows() == 8
     with pytest.raises(UserError, match="choose the examples"):
-        msds.lake.examples(None, "treats")
+        open_examples(msds.lake, None, "treats")
+
+
+def test_what_is_aligned_from_a_clinical_set_is_clinical(msds, tmp_path):
+    mine = write(tmp_path / "a.jsonl", line("Budesonide eased asthma.", "Budesonide", "asthma", "TrAP"))
+    msds(load_labeled, [str(mine)], "ward", "opennre", clinical=True)
+    medline = write(tmp_path / "a.xml", article_set(*(article(n, f"Budesonide for asthma {n}.") for n in (1, 2))))
+    msds.load(medline=medline, notes=write(tmp_path / "n.txt", "Asthma, on budesonide."), **SAMPLE_KNOWLEDGE)
+    assert msds(align, "ward")["instances"] == 3
+    assert sorted(row["source"] for row in msds.rows(EXAMPLES.clinical)) == ["medline", "medline", "notes"]
+    assert not (msds.root / "examples").exists()
+    assert not (msds.root / "ledger").exists()
+
+    msds(medline=write(tmp_path / "b.xml", article_set(deletion(1))))
+    assert sorted(row["source"] for row in msds.rows(EXAMPLES.clinical)) == ["medline", "notes"]

@@ -1,5 +1,6 @@
 """MetaMap itself is licensed. The parser runs on its real output, and the driver against a stand-in."""
 
+import math
 import pickle
 import re
 import socket
@@ -8,16 +9,21 @@ import sys
 
 import numpy as np
 import psutil
+import pyarrow as pa
 import pytest
-from conftest import SAMPLE_KNOWLEDGE, wait_for
+from conftest import SAMPLE_KNOWLEDGE, predict_lake, wait_for
 from hypothesis import given
 from hypothesis import strategies as st
 from invented import THERAPY, article, article_set, write, write_metamap, write_umls
 
+from msds_spark.annotate.kernel import AnnotationKernel
 from msds_spark.annotate.metamap import MetaMap, to_ascii
 from msds_spark.annotate.mmi import hits_in, record_of
+from msds_spark.annotate.protocol import Mentions
 from msds_spark.config import MetaMapConfig
+from msds_spark.corpora import LITERATURE
 from msds_spark.errors import UserError
+from msds_spark.stages import annotators
 from msds_spark.stages.pipeline import catch_up_and_extract
 from msds_spark.tables import EXAMPLES, REJECTS, SENTENCES
 
@@ -149,8 +155,6 @@ def test_from_metamap_to_examples(msds, home, licensed):
 
     # Without the settings, nothing is annotated or thrown away.
     assert msds(catch_up_and_extract) == counts | {"new_or_revised": 0}
-    with pytest.raises(UserError, match="give the same settings"):
-        msds.annotate()
     msds.load(pairs=write(home / "pairs.csv", "subject,object\nC9000002,C9000001\n"))
     with pytest.raises(UserError, match="1 documents wait for metamap"):
         msds(catch_up_and_extract, recipe="tds")
@@ -181,3 +185,63 @@ def test_a_stopped_run_resumes_without_repeating_itself(msds, home, licensed):
     assert not re.search("First|Second", (home / "records").read_text())
     assert len(msds.rows(SENTENCES)) == 8
     assert msds.rows(REJECTS) == []
+
+
+def test_a_failed_batch_does_not_cancel_the_others():
+    class Failing:
+        def annotate(self, sentences, document):
+            if sentences == ["Bad."]:
+                raise UserError("a server is down")
+            return Mentions.of([], {})
+
+    documents = {
+        "doc_id": ["1", "2"],
+        "title": ["Bad.", "Good."],
+        "abstract": ["", ""],
+        "file": ["a", "a"],
+        "position": [1, 2],
+    }
+    failed, done = AnnotationKernel(Failing, LITERATURE, "x", 1).until(math.inf, "")(pa.record_batch(documents))
+    assert (failed["failure"].to_pylist(), done["text"].to_pylist()) == (["a server is down"], ["Good."])
+
+
+def test_no_change_discards_its_work_without_reannotate(msds, licensed, monkeypatch, tmp_path):
+    settings = licensed("First asthma.", "Second asthma.")
+    msds.annotate(**settings)
+    before, pruned = msds.rows(SENTENCES), settings | {"metamap__options": ["--prune", "30"]}
+    for changed in {}, pruned, {"annotator": "builtin"}:
+        with pytest.raises(UserError, match="pass --reannotate"):
+            msds.annotate(**changed)
+    monkeypatch.setattr(annotators, "SPLITTER_VERSION", 99)
+    more = write(tmp_path / "b.xml", article_set(article(3, "Third asthma.", "", THERAPY)))
+    assert msds.annotate(medline=more, **settings)["documents_annotated"] == 1
+    assert [row for row in msds.rows(SENTENCES) if row["doc_id"] != "3"] == before
+
+    assert msds.annotate(reannotate=True, **pruned)["documents_annotated"] == 3
+    assert [row["annotator"] for row in msds.rows(SENTENCES)] == ["metamap/99/-Z 2020AA --prune 30"] * 5
+
+
+def test_batches_are_committed_in_waves(msds, home, licensed):
+    settings = licensed(*(f"Asthma {number}." for number in range(6))) | {"metamap__batch_size": 1}
+    msds.annotate(**settings)
+    assert (msds.lake.version(SENTENCES), len(msds.lake.delta(SENTENCES).file_uris())) == (0, 1)
+
+    (home / "records").unlink()
+    msds.annotate(
+        **settings | {"metamap__batch_size": 2, "metamap__release": "2021AA"},
+        reannotate=True,
+        wave_minutes=1e-9,
+        spark__partitions=1,
+    )
+    assert msds.lake.version(SENTENCES) == 3
+    assert len(msds.rows(SENTENCES, annotator=msds.rows(SENTENCES)[0]["annotator"])) == 12
+    assert (home / "records").read_text().count("Asthma") == 12  # Each went once through each of the two processes.
+
+
+def test_a_rejected_note_does_not_excuse_an_article(msds, home, licensed, trained):
+    settings = licensed("Asthma.")
+    msds.annotate(notes=write(home / "notes.csv", "id,text\n99,CRASH\n"), **settings)
+    assert [(row["doc_id"], row["source"]) for row in msds.rows(REJECTS)] == [("99", "notes")]
+    with pytest.raises(UserError, match="1 documents wait for metamap; run `msds annotate --scope all`"):
+        msds(predict_lake, trained.model)
+    msds(predict_lake, trained.model, scope="recipe")

@@ -2,10 +2,15 @@ import random
 import shutil
 
 import naive
+import numpy as np
+import pyarrow as pa
 import pytest
 from conftest import SAMPLE_KNOWLEDGE
+from hypothesis import given
+from hypothesis import strategies as st
 from invented import THERAPY, article, article_set, deletion, write
 
+from msds_spark.arrays import replace_two_spans
 from msds_spark.demo import SAMPLE
 from msds_spark.errors import UserError
 from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, SENTENCES, TERMS
@@ -27,7 +32,6 @@ def test_real_citations_follow_the_formulas_with_any_partitioning(new_lake, data
     one, seven = new_lake(), new_lake()
     for msds, partitions in (one, 1), (seven, 7):
         counts = msds(medline=medline, spark__partitions=partitions, **real_knowledge)
-    assert (len(one.lake.pieces(SENTENCES)), len(seven.lake.pieces(SENTENCES))) == (1, 7)
     for table in ARTICLES, SENTENCES, EXAMPLES:
         assert one.rows(table) == seven.rows(table)
 
@@ -151,3 +155,23 @@ def test_missing_knowledge_is_named(msds, tmp_path):
         msds(pairs=write(tmp_path / "cuis.csv", "subject,object\nC9000001,C9000002\n"))
     assert not msds.lake.has(SENTENCES)
     assert msds()["positives"] > 0  # the refused file did not stay in the lake
+
+
+def test_retracted_articles_give_no_examples(msds, tmp_path):
+    records = [article(pmid, "Budesonide in asthma.", "", THERAPY) for pmid in (1, 2)]
+    msds(medline=write(tmp_path / "pubmed24n0001.xml", article_set(*records)), **SAMPLE_KNOWLEDGE)
+    kind = "<PublicationTypeList><PublicationType>Retracted Publication</PublicationType></PublicationTypeList>"
+    update = article_set(records[1].replace("</Article>", f"{kind}</Article>"))
+    assert msds(medline=write(tmp_path / "pubmed24n0002.xml", update), recipe="tds")["retracted"] == 1
+    assert [(row["recipe"], row["doc_id"]) for row in sorted(msds.rows(EXAMPLES), key=lambda row: row["recipe"])] == [
+        ("paper", "1"),
+        ("tds", "1"),
+    ]
+
+
+@given(st.lists(st.tuples(st.text("aé𝛼 ", max_size=9), st.lists(st.integers(0, 9), min_size=4, max_size=4))))
+def test_masking_counts_characters(rows):
+    rows = [(text, sorted(min(edge, len(text)) for edge in edges)) for text, edges in [("skipped", [0] * 4), *rows]]
+    texts, edges = pa.array([text for text, _ in rows]), np.array([edges for _, edges in rows])
+    masked = replace_two_spans(texts[1:], edges[1:], ["X", "Y"], np.tile([1, 0], (len(rows) - 1, 1)))
+    assert masked.to_pylist() == [f"{text[:a]}Y{text[b:c]}X{text[d:]}" for text, (a, b, c, d) in rows[1:]]

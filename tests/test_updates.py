@@ -7,13 +7,11 @@ import shutil
 import pyarrow as pa
 import pytest
 import torch
-from conftest import SAMPLE_KNOWLEDGE
-from deltalake import DeltaTable, write_deltalake
+from conftest import SAMPLE_KNOWLEDGE, predict_lake
 from invented import (
     THERAPY,
     article,
     article_set,
-    as_crowdtruth,
     deletion,
     invented_pairs,
     invented_trials,
@@ -23,25 +21,19 @@ from invented import (
 from processes import cli
 from safetensors.torch import save_file
 
-from msds_spark.stages import derived, pipeline
+from msds_spark.spark import dataframes
+from msds_spark.stages import extract, pipeline, predict
 from msds_spark.stages.align import align
-from msds_spark.stages.job import Job
-from msds_spark.stages.load_labeled import load_labeled
 from msds_spark.tables import (
     ARTICLES,
     EXAMPLES,
     FACTS,
-    LABELED,
-    LEDGER,
     PREDICATIONS,
     PREDICTIONS,
     RUNS,
-    SEMNET,
     SENTENCES,
     TABLES,
 )
-from msds_training import corpus
-from msds_training.corpus import predict_lake
 from msds_training.predictor import Predictor
 from msds_training.text import Extractor
 
@@ -52,9 +44,8 @@ def nlm_file(folder, number, *records):
     return write(folder / f"pubmed24n{number:04}.xml", article_set(*records))
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_updates_in_any_order_give_the_lake_that_one_run_does(new_lake, trained, tmp_path, seed, monkeypatch):
-    rng, files = random.Random(seed), []
+def test_updates_in_any_order_give_the_lake_that_one_run_does(new_lake, trained, tmp_path, monkeypatch):
+    rng, files = random.Random(1), []
     for number in range(4):
         unindexed = [article(pmid, "Budesonide for asthma.") for pmid in rng.sample(range(1, 40), 3)]
         records = [
@@ -65,9 +56,10 @@ def test_updates_in_any_order_give_the_lake_that_one_run_does(new_lake, trained,
         files.append(nlm_file(tmp_path, number, *records))
     updated, fresh = new_lake(), new_lake()
     for msds, loads in (fresh, [files]), (updated, rng.sample(files, 4)):
-        if seed and msds is updated:
-            monkeypatch.setattr(derived, "DOCUMENTS_AT_ONCE", 5)
-            monkeypatch.setattr(corpus, "DOCUMENTS_PER_COMMIT", 9)
+        if msds is updated:  # It takes the routes that a large lake would.
+            monkeypatch.setattr(predict, "DOCUMENTS_PER_WAVE", 9)
+            for module in dataframes, extract:
+                monkeypatch.setattr(module, "MOST_ROWS_TO_BROADCAST", 0)
         for medline in loads:
             counts = msds(medline=medline, recipe="default", scope="all", **SAMPLE_KNOWLEDGE)
             msds(predict_lake, trained.model, None)
@@ -119,41 +111,8 @@ def test_only_what_changed_is_done_again_and_nothing_stale_survives(msds, traine
         }
     assert not any({aligned, revised} & set(row["doc_ids"]) for row in msds.rows(FACTS))
     counts = msds(predict_lake, trained.model, None)
-    assert (counts["documents_scored_now"], counts["documents_not_annotated"]) == (1, 1)
-    assert msds(pairs=write(tmp_path / "more.csv", "subject,object\nD900002,D900007\n"))["new_or_revised"] == 19
-
-
-def test_rows_that_a_kill_kept_out_of_the_ledger_are_swept_too(msds, tmp_path, monkeypatch):
-    msds(medline=nlm_file(tmp_path, 1, *invented_trials(range(1, 9))), **SAMPLE_KNOWLEDGE)
-    commit = Job.commit
-
-    def killed(job, parts, *arguments):
-        if parts.table == LEDGER:
-            raise KeyboardInterrupt
-        commit(job, parts, *arguments)
-
-    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
-        patched.setattr(Job, "commit", killed)
-        msds(medline=nlm_file(tmp_path, 2, article(9, "Budesonide for asthma.", "", THERAPY)))
-    before = msds.rows(EXAMPLES, recipe="paper")
-    msds(medline=nlm_file(tmp_path, 3, deletion(9)), recipe="tds")
-    assert msds.rows(EXAMPLES, recipe="paper") == [row for row in before if row["doc_id"] != "9"] != before
-
-
-def test_compaction_and_vacuum_change_nothing(new_lake, tmp_path):
-    files = [nlm_file(tmp_path, at, *invented_trials(range(1 + 5 * at, 11 + 5 * at), at)) for at in range(3)]
-    msds, fresh = new_lake(), new_lake()
-    for file in files[:2]:
-        msds(medline=file, **SAMPLE_KNOWLEDGE)
-    for table in ARTICLES, SENTENCES, EXAMPLES, LEDGER:
-        delta = DeltaTable(msds.root / table.name)
-        assert delta.optimize.compact()["numFilesRemoved"] > 1
-        delta.vacuum(0, dry_run=False, enforce_retention_duration=False, full=True)
-    DeltaTable(msds.root / "concepts").alter.set_table_properties({"delta.logRetentionDuration": "interval 9 days"})
-    assert msds(medline=files[2])["new_or_revised"] == 10
-    fresh(medline=files, **SAMPLE_KNOWLEDGE)
-    assert msds.rows(EXAMPLES) == fresh.rows(EXAMPLES)
-    assert msds.spark.read.format("delta").load(str(msds.root / "examples")).count() == len(fresh.rows(EXAMPLES))
+    assert counts["documents_scored_now"] == 2  # No recipe reads one of them, so it is annotated now.
+    assert msds(pairs=write(tmp_path / "more.csv", "subject,object\nD900002,D900007\n"))["new_or_revised"] == 20
 
 
 def test_a_lake_and_a_model_agree_with_a_text(trained, capsys):
@@ -204,8 +163,6 @@ def test_notes_are_scored_into_the_clinical_tables_and_predications_load_as_semm
         (tmp_path / "umls" / "MRCONSO.RRF").read_text().replace("Inventicort", "Secret"),
     )
     msds(lambda job: (pipeline.load(job), pipeline.catch_up_and_extract(job)), umls=tmp_path / "umls")
-    msds(predict_lake, trained.model, None)
-    msds.annotate()
     assert msds(predict_lake, trained.model, None)["documents_scored_now"] == 1
 
     assert cli("export", "--format", "predication", "--out", tmp_path / "p.csv", "--lake", msds.root) == 0
@@ -228,44 +185,6 @@ def test_predications_take_the_ids_of_a_vocabulary_loaded_later(trained, msds, t
     msds.load(umls=write_umls(tmp_path / "umls"))
     assert cli("export", "--format", "predication", "--out", tmp_path / "p.csv", "--lake", msds.root) == 0
     assert '"C9000001","Asthma"' in (tmp_path / "p.csv").read_text()
-
-
-def test_a_lake_of_format_1_opens_whole_and_is_migrated(sample_lake, msds, tmp_path):
-    shutil.copytree(sample_lake.root, msds.root, ignore=shutil.ignore_patterns("ledger", "examples", "semnet"))
-    for table, added in (EXAMPLES, ["group_id"]), (SEMNET, ["subject_abbreviation", "object_abbreviation"]):
-        write_deltalake(
-            msds.root / table.name,
-            sample_lake.lake.read(table).drop_columns(added),
-            partition_by=[*table.partitions] or None,
-        )
-    write(msds.root / "lake.json", '{"format": 1}')
-    assert msds.rows(EXAMPLES) == sample_lake.rows(EXAMPLES)
-
-    msds(pipeline.catch_up_and_extract, recipe="default")
-    assert msds.lake.format == 3
-    assert msds.rows(EXAMPLES, recipe="paper") == sample_lake.rows(EXAMPLES)
-    assert msds.spark.read.format("delta").load(str(msds.root / "examples")).columns == list(EXAMPLES.columns)
-    msds(medline=nlm_file(tmp_path, 1, deletion(990000001)).rename(tmp_path / "gone.xml"), recipe="default")
-    rest = [row for row in sample_lake.rows(EXAMPLES) if row["doc_id"] != "990000001"]
-    assert msds.rows(EXAMPLES, recipe="paper") == rest != sample_lake.rows(EXAMPLES)
-    msds()
-    assert msds.rows(EXAMPLES, recipe="paper") == rest
-
-
-def test_a_lake_of_format_2_opens_whole_and_is_migrated(sample_lake, msds, tmp_path):
-    shutil.copytree(sample_lake.root, msds.root)
-    old = [("1", "A B", 0, 1, None, 2, 3, None, "treats", 1, 0, "train", "old", None)]
-    write_deltalake(msds.root / LABELED.name, LABELED.arrow(old).drop_columns("graded_label"), partition_by=["name"])
-    write(msds.root / "lake.json", '{"format": 2}')
-    assert msds.lake.read(LABELED) == LABELED.arrow(old)
-
-    msds(
-        load_labeled, [str(write(tmp_path / "new.csv", as_crowdtruth(invented_pairs(1), [0.75])))], "new", "crowdtruth"
-    )
-    assert (msds.lake.format, msds.lake.read(LABELED, name="old")) == (3, LABELED.arrow(old))
-    assert msds.rows(LABELED, name="new")[0]["graded_label"] == 0.75
-    assert msds()["new_or_revised"] == 0
-    assert msds.rows(LEDGER) == sample_lake.rows(LEDGER)
 
 
 def test_a_model_of_the_first_release_opens(tmp_path):

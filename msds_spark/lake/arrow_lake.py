@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.dataset as ds
@@ -135,10 +136,8 @@ class ArrowLake(Lake):
                 delta.optimize.compact()
 
     def _exists(self, name: str) -> bool:
-        if self.location.is_local and os.path.isdir(path := self.location.path(name)):  # noqa: PTH112
-            if not os.access(path, os.R_OK | os.X_OK, effective_ids=True):
-                raise PermissionError(f"no permission to read {name}")
-            return True
+        if self.location.is_local and (path := Path(self.location.path(name))).is_dir():
+            os.scandir(path).close()
         try:
             return bool(self._files.get_file_info(name).type != fs.FileType.NotFound)
         except OSError as error:

@@ -25,6 +25,7 @@ DEFAULTS = {
     "spark.databricks.delta.autoCompact.minFileSize": str(4 << 20),
     "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
     "spark.sql.maxConcurrentOutputFileWriters": "8",  # This spares sorting rows that are all of one partition.
+    "spark.sql.codegen.cache.maxEntries": "2000",
     "spark.buffer.size": str(1 << 20),
     "spark.sql.inMemoryColumnarStorage.compressed": "false",
     # Dictionaries and statistics of free text take a quarter of the time of a write, and are of no use.

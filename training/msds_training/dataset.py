@@ -23,7 +23,7 @@ ENCODED = pa.schema(
         "document": pa.uint64(),
         "weight": pa.float32(),
         "bag": pa.uint64(),
-        "doubt": pa.float32(),
+        "smoothing": pa.float32(),
     }
 )
 ROWS_PER_CHUNK = 1024
@@ -86,10 +86,10 @@ class Dataset:
         self.checksum = crc32(to_numpy(tokens.values).tobytes() + labels.astype(np.int8).tobytes(), self.checksum)
         documents = hashes(pairs["doc_id"].cast(pa.string()))
         weights = pairs["weight"] if "weight" in names else np.ones(len(pairs), np.float32)
-        doubts = to_numpy(pairs["doubt"]) if "doubt" in names else np.zeros(len(pairs), np.float32)
-        self.checksum = crc32(doubts[doubts > 0].tobytes(), self.checksum)
+        smoothing = to_numpy(pairs["smoothing"]) if "smoothing" in names else np.zeros(len(pairs), np.float32)
+        self.checksum = crc32(smoothing[smoothing > 0].tobytes(), self.checksum)
         bags = row_hashes(pairs.select([name for name in (*BAG_COLUMNS, "label") if name in names]))
-        return pa.table([tokens, labels.astype(np.int16), documents, weights, bags, doubts], schema=ENCODED)
+        return pa.table([tokens, labels.astype(np.int16), documents, weights, bags, smoothing], schema=ENCODED)
 
     def windows(self, rng: np.random.Generator) -> Iterator[pa.Table]:
         """Every row once, in windows that are each drawn from all over the data."""
@@ -106,14 +106,14 @@ class Dataset:
 
 
 def rows_of(table: pa.Table) -> Rows:
-    labels, weights, bags, doubts = (table[name].to_numpy() for name in ("label", "weight", "bag", "doubt"))
+    labels, weights, bags, smoothing = (table[name].to_numpy() for name in ("label", "weight", "bag", "smoothing"))
     return Rows.of(table["tokens"].combine_chunks())._replace(
-        labels=labels.astype(np.int64), weights=weights, bags=bags, doubts=doubts
+        labels=labels.astype(np.int64), weights=weights, bags=bags, smoothing=smoothing
     )
 
 
 def like_lengths(lengths: Ints, size: int, rng: np.random.Generator) -> list[Ints]:
-    """Shuffled batches of rows of like length, so that little time is spent on padding."""
+    """Shuffled batches of rows of similar length, so that little time is spent on padding."""
     order, batches = rng.permutation(len(lengths)), []
     for start in range(0, len(order), size * BATCHES_PER_BUCKET):
         bucket = order[start : start + size * BATCHES_PER_BUCKET]
@@ -122,7 +122,7 @@ def like_lengths(lengths: Ints, size: int, rng: np.random.Generator) -> list[Int
 
 
 class Split:
-    """A seeded cut of a dataset, by document, into training and development rows."""
+    """A seeded split of a dataset, by document, into training and development rows."""
 
     def __init__(self, dataset: Dataset, seed: int, dev: Dataset | None = None) -> None:
         self._dataset, self._seed, self.classes = dataset, seed, dataset.classes
@@ -142,11 +142,15 @@ class Split:
         return (rows_of(table.filter(~self._is_dev(table))) for table in self._dataset.windows(rng))
 
     def sample(self) -> Rows:
-        """All the training rows, or some 65,000 of them: enough for a vocabulary."""
-        return next(self._windows(np.random.default_rng(self._seed)))
+        """Some 65,000 of the training rows, or all of them if there are fewer."""
+        return next(self.windows())
+
+    def windows(self) -> Iterator[Rows]:
+        """Every training row once, in windows that fit in memory."""
+        return self._windows(np.random.default_rng(self._seed))
 
     def batches(self, epoch: int, size: int) -> Iterator[Batch]:
-        """The same on every worker."""
+        """The batches of an epoch, which are the same on every worker."""
         rng = np.random.default_rng([self._seed, epoch])
         for rows in self._windows(rng):
             yield from (Batch(rows, which) for which in like_lengths(rows.lengths, size, rng))
