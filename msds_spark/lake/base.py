@@ -99,6 +99,11 @@ class Lake(ABC):
             raise UserError(f"{self.root}: this lake has no {name}; it has {', '.join(self.versions(TABLES))}")
         return table
 
+    def create(self, table: Table) -> None:
+        """Create an empty table, unless it exists."""
+        if not self.has(table):
+            self._write(table, table.schema.empty_table(), None)
+
     def append(self, table: Table, rows: pa.Table) -> None:
         if len(rows) or not self.has(table):
             self._write(table, rows, None)

@@ -12,7 +12,7 @@ from msds_spark.lake.spark_tables import SparkTables, sql_string
 from msds_spark.spark.dataframes import from_arrow
 from msds_spark.tables import Table
 
-NO_TABLE = re.compile(r"DELTA_(?:MISSING_DELTA_TABLE|TABLE_NOT_FOUND|PATH_DOES_NOT_EXIST)|(?:PATH|VIEW)_NOT_FOUND")
+NO_TABLE = re.compile(r"DELTA_(?:MISSING_DELTA_TABLE|TABLE_ONLY_OP|PATH_DOES_NOT_EXIST)|(?:PATH|TABLE|VIEW)_NOT_FOUND")
 DENIED = re.compile(r"AccessDenied|AccessControlException|Permission denied|Forbidden|Invalid directory or I/O error")
 
 
@@ -36,8 +36,7 @@ class SparkLake(Lake):
         return {row[0]: row[1] for row in self._spark.sql(statement).collect()} if self.has(table) else {}
 
     def write_properties(self, table: Table, properties: Mapping[str, str]) -> None:
-        if not self.has(table):
-            self._write(table, table.schema.empty_table(), None)
+        self.create(table)
         listed = ", ".join(f"{sql_string(key)} = {sql_string(value)}" for key, value in properties.items())
         self._spark.sql(f"ALTER TABLE {self._tables.sql_name(table)} SET TBLPROPERTIES ({listed})")
 
@@ -61,10 +60,12 @@ class SparkLake(Lake):
 
     def _write(self, table: Table, rows: pa.Table, replacing: Mapping[str, str] | None) -> None:
         frame = from_arrow(self._spark, rows.cast(table.schema)).coalesce(1)
-        if replacing is None:
+        if replacing is not None:
+            self._tables.overwrite(table, frame, **replacing)
+        elif len(rows):
             self._tables.append(table, frame)
         else:
-            self._tables.overwrite(table, frame, **replacing)
+            self._tables.create(table)
 
     def _exists(self, name: str) -> bool:
         try:

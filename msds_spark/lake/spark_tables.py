@@ -27,6 +27,12 @@ class SparkTables:
         rows = self.spark.read.format("delta").option("versionAsOf", version).load(self._lake.location.uri(table.name))
         return rows.filter(_has(equal)) if equal else rows
 
+    def create(self, table: Table) -> None:
+        creator = _complete(table, empty(self.spark, table.schema), {}).writeTo(self.sql_name(table)).using("delta")
+        for name, value in (PROPERTIES | {"comment": table.about}).items():
+            creator = creator.tableProperty(name, value)
+        self._commit(table, (creator.partitionedBy(*table.partitions) if table.partitions else creator).create)
+
     def append(self, table: Table, rows: DataFrame, **constants: str) -> None:
         """Add rows. `constants` are the values of further columns."""
         self._write(table, rows, constants, overwrite=False)
@@ -75,12 +81,7 @@ class SparkTables:
     ) -> None:
         rows = _complete(table, rows, constants)
         options |= {"userMetadata": self._lake.lineage} if self._lake.lineage else {}
-        if not self._lake.has(table):
-            creator = rows.writeTo(self.sql_name(table)).using("delta").options(**options)
-            for name, value in (PROPERTIES | {"comment": table.about}).items():
-                creator = creator.tableProperty(name, value)
-            self._commit(table, (creator.partitionedBy(*table.partitions) if table.partitions else creator).create)
-            return
+        self._lake.create(table)
         if overwrite and constants:
             options["replaceWhere"] = " AND ".join(f"{name} = {sql_string(value)}" for name, value in constants.items())
         # A session's own setting could otherwise keep the partitions that the new rows lack.

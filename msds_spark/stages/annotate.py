@@ -76,7 +76,6 @@ class Annotation:
     def in_one_commit(self) -> None:
         tables, table = self.job.tables, self.corpus.sentences
         if not self.job.lake.has(table):
-            self.job.lake.append(table, table.arrow([]))  # Spark cannot observe the rows of a table that it creates.
             self._write(self._documents().filter(self._is_in_scope()), tables.append)
             return
         with cached(self._plan()) as plan:

@@ -85,7 +85,7 @@ def _commit(job: Job, articles: DataFrame, count: int, records: DataFrame) -> di
             tables.merge(TOMBSTONES, tombstones, records.filter(kinds["old_tombstones"]))
         elif sizes["new_tombstones"]:
             tables.append(TOMBSTONES, tombstones)
-        job.lake.append(TOMBSTONES, TOMBSTONES.arrow([]))
+        job.lake.create(TOMBSTONES)
 
         if sizes["repeated"]:
             repeated = for_join(records.filter(kinds["repeated"]).select(RECORD), sizes["repeated"])

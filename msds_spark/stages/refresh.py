@@ -64,8 +64,7 @@ def refresh(job: Job, target: Slice, settings: str, derive: Derive, count_names:
                 tables.delete(target.table, outdated, **target.values)
             if sizes["listed"] > sizes["current"]:
                 tables.overwrite(target.ledger, entries, slice=target.name)
-    if not job.lake.has(target.table):
-        tables.append(target.table, empty(job.spark, target.table.schema))
+    job.lake.create(target.table)
     sums = target.entries(tables).agg(*_sums(count_names)).collect()[0]
     return {"pending": sizes["pending"], **{name: total or 0 for name, total in zip(count_names, sums, strict=True)}}
 
