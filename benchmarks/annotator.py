@@ -62,6 +62,11 @@ def concepts_under(concepts: list[dict], branches: str) -> set[str]:
     return {one["concept_id"] for one in inside + [one for one in concepts if names.intersection(one["mapped_to"])]}
 
 
+def scored_concepts(concepts: list[dict], gold: Gold) -> set[str]:
+    """NCBI-disease, which has no relations, marks only diseases. The other corpora mark chemicals too."""
+    return concepts_under(concepts, f"{DISEASES}|{CHEMICALS}" if gold.facts else DISEASES)
+
+
 def read_pubtator(path: Path) -> Gold:
     """Only chemicals and diseases are kept, and only those with an id."""
     gold, kinds = Gold(defaultdict(list), set(), defaultdict(set)), {}
@@ -117,7 +122,6 @@ def scores(found: set[Mention], gold: Gold, scored: set[str]) -> str:
 def accuracy(args: argparse.Namespace) -> None:
     mesh = load(args.mesh)
     terms, concepts = mesh.terms(), mesh.concepts().to_pylist()
-    chemicals, diseases = concepts_under(concepts, CHEMICALS), concepts_under(concepts, DISEASES)
     annotators: dict[str, Annotator] = {"builtin": BuiltinAnnotator(terms)}
     folder = tempfile.TemporaryDirectory()
     if args.mmlite:
@@ -125,7 +129,7 @@ def accuracy(args: argparse.Namespace) -> None:
         annotators["mmlite"] = MetaMapLite(lambda: index)
     for path in args.gold:
         gold = read_pubtator(path)
-        scored = chemicals | diseases if gold.facts else diseases  # NCBI-disease has no relations and no chemicals
+        scored = scored_concepts(concepts, gold)
         for name, annotator in annotators.items():
             found = preferred_mentions(annotator, gold.documents)
             for part, subset in ("all", gold), ("even PMIDs", gold.half(0)), ("odd PMIDs", gold.half(1)):

@@ -199,7 +199,7 @@ def acronyms(indexing: Indexing) -> Iterator[tuple[str, str]]:
 
 
 def _singular(text: str) -> str:
-    return re.sub(r"(?<=[^isu])s$", "", text.lower())
+    return re.sub(r"(?<=[^isu])s$", "", re.sub("ies$", "y", text.lower()))
 
 
 def _share(holds: Iterable) -> float:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from msds_spark.annotate import roles
-from msds_spark.annotate.batch import Batch, Candidates, equal_pairs
+from msds_spark.annotate.batch import Batch, Candidates, equal_pairs, is_at, same_span
 from msds_spark.annotate.lexicon import Lexicon
 from msds_spark.annotate.short_forms import NOT_NAMES, short_forms_after, short_forms_before
 from msds_spark.annotate.traits import key_hash
@@ -30,7 +30,7 @@ class Definitions(NamedTuple):
 def expand_abbreviations(batch: Batch, lexicon: Lexicon, found: Candidates) -> Candidates:
     """Give each short form the concepts of its long form, in place of any from the vocabulary."""
     disorders, drugs = (found.take(is_kind[found.concept]) for is_kind in (lexicon.is_disorder, lexicon.is_drug))
-    spans = [*short_forms_after(batch, Candidates.join([disorders, drugs]), drugs), *short_forms_before(batch)]
+    spans = [*short_forms_after(batch, found, Candidates.join([disorders, drugs]), drugs), *short_forms_before(batch)]
     defined = Definitions(*np.searchsorted(batch.tokens.start, np.array(spans, np.int64).reshape(-1, 4).T))
     defined = defined.take(np.argsort(defined.first, kind="stable"))
     definition, meanings = _meanings(batch, lexicon, defined, found)
@@ -57,7 +57,7 @@ def _meanings(batch: Batch, lexicon: Lexicon, defined: Definitions, found: Candi
     That is the shortest mention that covers the long form. Failing one, it is the longest disorder or drug that the
     long form ends in, if the words before it only narrow it: 'metastatic colorectal cancer (mCRC)'.
     """
-    found = found.take(is_among(found.stop, defined.long_stop))
+    found = found.take(is_at(found.stop, defined.long_stop))
     definition, which = equal_pairs(defined.long_stop, found.stop)
     found, long_first = found.take(which), defined.long_first[definition]
     is_head = batch.count(roles.PREPOSITION | roles.CONJUNCTION | roles.COMMA, long_first, found.first) == 0
@@ -75,8 +75,7 @@ def _meanings(batch: Batch, lexicon: Lexicon, defined: Definitions, found: Candi
 def _is_unmistakable(batch: Batch, defined: Definitions, found: Candidates) -> Bools:
     """A term of four letters or more seldom has two senses, so it keeps its own if its long form is unknown."""
     is_long = batch.tokens.end[defined.stop - 1] - batch.tokens.start[defined.first] >= 4
-    found = found.take(is_among(found.first, defined.first))
-    return is_long & is_among(defined.first << 32 | defined.stop, found.first << 32 | found.stop)
+    return is_long & same_span(defined.first, defined.stop, found)
 
 
 def _uses(batch: Batch, defined: Definitions) -> tuple[Ints, Ints, Ints]:

@@ -15,12 +15,14 @@ Bags = NDArray[np.uint64]
 
 LONGEST_RUN = 5
 _ENDS_A_RUN = roles.LINK | roles.ARTICLE | roles.COMMA | roles.OPEN | roles.CLOSE
+_NEVER_AT_AN_END = roles.CONJUNCTION | roles.PREPOSITION | roles.ARTICLE
 _SLASH = key_hash("/")
 
 
 def word_hashes(traits: Traits) -> Bags:
-    """A slash counts for nothing, as a hyphen does: 'attention-deficit/hyperactivity disorder'."""
-    return np.where(traits.key == _SLASH, 0, pd.util.hash_array(traits.symbol + 1))
+    """Words such as 'of the' count for nothing, and nor does the slash of 'attention-deficit/hyperactivity'."""
+    is_filler = (traits.roles & (roles.LINK | roles.ARTICLE) != 0) | (traits.key == _SLASH)
+    return np.where(is_filler, 0, pd.util.hash_array(traits.symbol + 1))
 
 
 class BagIndex:
@@ -80,5 +82,5 @@ class BagMatcher:
         which, concept, own_rank = self._index.find(bags)
         batch, first, stop = self._batch, first[which], stop[which]
         found = Candidates(first, stop, concept, own_rank + np.broadcast_to(rank, len(bags))[which])
-        is_ragged = batch.has(first, roles.CONJUNCTION | roles.PREPOSITION) | batch.has(stop - 1, roles.CONJUNCTION)
+        is_ragged = batch.has(first, _NEVER_AT_AN_END) | batch.has(stop - 1, _NEVER_AT_AN_END)
         return found.take(batch.are_whole_words(first, stop) & ~is_ragged)

@@ -84,12 +84,26 @@ class Candidates(NamedTuple):
 
     def replaced_by(self, others: "Candidates") -> "Candidates":
         """Add the others, in place of any candidates with the same spans."""
-        same_span = is_among(self.first << 32 | self.stop, others.first << 32 | others.stop)
-        return Candidates.join([self.take(~same_span), others])
+        return Candidates.join([self.take(~same_span(self.first, self.stop, others)), others])
 
     @staticmethod
     def join(parts: Iterable["Candidates"]) -> "Candidates":
         return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def is_at(positions: Ints, others: Ints) -> Bools:
+    """Whether each token position is among the others. A mask over the tokens is faster than hashing."""
+    mask = np.zeros(max(positions.max(initial=0), others.max(initial=0)) + 1, bool)
+    mask[others] = True
+    return mask.take(positions)
+
+
+def same_span(first: Ints, stop: Ints, others: Candidates) -> Bools:
+    """Whether each span is that of one of the others."""
+    same = is_at(first, others.first)
+    others = others.take(is_at(others.first, first[same]))
+    same[same] = is_among(first[same] << 32 | stop[same], others.first << 32 | others.stop)
+    return same
 
 
 def equal_pairs(left: Ints, right: Ints) -> tuple[Ints, Ints]:

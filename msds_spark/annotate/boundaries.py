@@ -11,8 +11,8 @@ from msds_spark.annotate.labels import LABEL
 
 # A full stop after one of these never ends a sentence.
 NEVER_FINAL = """
-    a.k.a approx bv ca cf cv cvs dr drs e.g eg eq fig figs i.e ie incl mr mrs mt prof pv ref refs ssp st staph str
-    strep subsp syn var viz vol vs
+    a.k.a approx bv ca cf cv cvs dr drs e.g eg eq fig figs i.e ie incl mr mrs Ms mt prof pv ref refs ssp st staph str
+    strep subsp suppl syn Tab var viz vol vs
 """
 # After these it ends one only before a word that commonly opens a sentence: 'Acme Inc. We' but 'Acme Inc. Boston'.
 SELDOM_FINAL = "co corp dept inc jr linn ltd no nos univ v wt jan feb aug sept oct nov dec"
@@ -24,9 +24,10 @@ OTHER_ABBREVIATIONS = """
     pt pts rx sec soln tab tabs temp wk wks yr yrs
 """
 OPENING_WORDS = """
-    A After All Although An As At Both By For Here However In It Its No Of On Our Patients The There These They This
-    Thus To We When With
+    A After All Although Among An As At Both By Each For From Furthermore Here However In It Its Moreover Most No Of On
+    Only Our Patients Some The There These They This Thus To We When With
 """
+LOWER_CASE_OPENING_WORDS = "continue denies he no patient plan pt she will"
 CONTINUING_WORDS = "and or of was were is are has have had than to for with from by as which per twice daily"
 PREPOSITIONS = "against by for from in of on to with"
 # Some authors capitalise the second half of a species' name: 'H. Pylori'.
@@ -54,9 +55,10 @@ def _only_before(abbreviation: str, opening: str) -> str:
 _COMMON_OPENING = rf"{_any_of(OPENING_WORDS)}(?![.-])"
 _CAPITAL = r"[A-Z]\."
 _INITIAL = rf"(?<=\b{_CAPITAL})(?:{_after(PREPOSITIONS, f' {_CAPITAL}')}|(?= ?(?:{_any_of(SPECIES)}|{_CAPITAL})))"
-_LIST_NUMBER = r"(?<=^\w\.)|(?<=^\d\d\.)|(?<=[.:] \w\.)(?<![Nn]o\. ..)(?<!Fig\. ..)|(?<=[a-z]{4}[.:] \d\d\.)"
+_LIST_NUMBER = r"(?<=^\w\.)|(?<=^\d\d\.)|(?<=: \w\.)|(?<=[a-z)]{4}\. \w\.)|(?<=[a-z)]{4}[.:] \d\d\.)"
+_AUTHORITY = r"(?<=\([A-Z]\.)\)"  # 'Aloe vera (L.) Burm.'
 _NO_ABBREVIATION = (
-    rf"(?:(?<=[a-z]{{7}}\.)|(?!{_after(NEVER_FINAL)}|{_LIST_NUMBER})"
+    rf"(?:(?<=[a-z]{{7}}\.)|(?!{_after(NEVER_FINAL)}|{_LIST_NUMBER}|{_AUTHORITY})"
     + _only_before(rf"{_after(SELDOM_FINAL)}|(?<=\b[A-Z]\.[A-Z]\.)|{_INITIAL}", _COMMON_OPENING)
     + _only_before(rf"{_after(SOMETIMES_FINAL)}|(?<=\b[a-z]\.[a-z]\.)", rf"(?<= )[A-Z][a-z]|{_COMMON_OPENING}")
     + ")"
@@ -77,11 +79,13 @@ _LOST_SPACE = (
 
 
 def _boundary(before_lower_case: str) -> re.Pattern[str]:
-    lower_case = rf"(?=\s+(?!{_any_of(CONTINUING_WORDS)})[a-z]){before_lower_case}(?!{_after(OTHER_ABBREVIATIONS)})"
+    lower_case = rf"(?=\s+(?!{_any_of(CONTINUING_WORDS)})[a-z]){before_lower_case}"
+    lower_case += rf"(?:(?!{_after(OTHER_ABBREVIATIONS)})|(?=\s+{_any_of(LOWER_CASE_OPENING_WORDS)}))"
     gap = rf"\s+(?={_OPENING})(?!{_ASIDE})|{lower_case}\s+|(?=[A-Z]){_LOST_SPACE}"
     return re.compile(rf"\.(?!(?<=\d\.)\d){_NO_ABBREVIATION}{_CLOSING}({gap})")
 
 
 # In an abstract, a short word before a stop and a lower-case word is usually an abbreviation. In a note it is not.
-IN_ABSTRACTS = _boundary(r"(?:(?<=[a-z]{5}\.)|(?<=\b[a-z]{4}\.)|(?<=[\w)%]{2}\.)(?= (?:de novo|in vi|[a-z]+[/\d])))")
+_LOWER_CASE_NAME = r"de novo|(?:in|ex) (?:vi|si)|von |[a-z]+[/\d]|[a-z]{1,3}-\w"
+IN_ABSTRACTS = _boundary(rf"(?:(?<=[a-z]{{5}}\.)|(?<=\b[a-z]{{4}}\.)|(?<=[\w)%]{{2}}\.)(?= (?:{_LOWER_CASE_NAME})))")
 IN_NOTES = _boundary(r"(?<=[\w)%]\.)(?<!\b[A-Za-z]\.)")

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from msds_spark.annotate.abbreviations import expand_abbreviations
 from msds_spark.annotate.bags import BagMatcher
-from msds_spark.annotate.batch import Batch, Candidates, changes
+from msds_spark.annotate.batch import Batch, Candidates, changes, same_span
 from msds_spark.annotate.coordination import with_conjuncts
 from msds_spark.annotate.false_friends import misread
 from msds_spark.annotate.lexicon import Lexicon
@@ -64,8 +64,7 @@ def _longest(found: Candidates, tokens: Tokens, is_disorder: Bools) -> Candidate
     crossing = np.flatnonzero(first[1:] < stop[:-1])
     rivals = np.union1d(crossing, crossing + 1)
     first, stop = first[rivals], stop[rivals]
-    disorders = found.take(is_disorder)
-    is_other = ~is_among(first << 32 | stop, disorders.first << 32 | disorders.stop)
+    is_other = ~same_span(first, stop, found.take(is_disorder))
     order = np.lexsort([-first, tokens.start[first] - tokens.end[stop - 1], is_other])
     taken: set[int] = set()
     for span in map(range, first[order].tolist(), stop[order].tolist()):

@@ -10,7 +10,7 @@ import numpy as np
 
 from msds_spark.annotate import roles
 from msds_spark.annotate.bags import BagMatcher
-from msds_spark.annotate.batch import Batch, Candidates
+from msds_spark.annotate.batch import Batch, Candidates, is_at
 from msds_spark.annotate.lexicon import Lexicon
 from msds_spark.annotate.ranks import BROADER, RELATED, REPHRASED
 from msds_spark.arrays import expand, is_among
@@ -25,7 +25,8 @@ def with_conjuncts(batch: Batch, bags: BagMatcher, lexicon: Lexicon, found: Cand
     names = disorders.take(disorders.stop - disorders.first > 1)
     shared = Candidates.join([*_sharing_a_noun(batch, bags, names), _sharing_a_modifier(batch, bags, names)])
     # In 'hypertension and renal disease', the first disorder is whole without the second's noun.
-    shared = shared.take(lexicon.is_disorder[shared.concept] & ~is_among(shared.stop, disorders.stop))
+    is_whole = is_at(shared.stop, disorders.stop) & ~batch.has(shared.stop - 1, roles.ADJECTIVE)
+    shared = shared.take(lexicon.is_disorder[shared.concept] & ~is_whole)
     return found.replaced_by(Candidates.join([shared, *_sharing_all_but_a_label(batch, bags)]))
 
 
@@ -46,12 +47,12 @@ def _sharing_a_noun(batch: Batch, bags: BagMatcher, names: Candidates) -> Iterat
         which, first, own = bags.runs(last, -1)
         conjuncts = bags.find(first, last[which] + 1, noun[which] + own, rank[which])
         yield conjuncts
-        goes_on = np.flatnonzero(batch.has(first - 1, JOINT) & is_among(first, conjuncts.first))
+        goes_on = np.flatnonzero(batch.has(first - 1, JOINT) & is_at(first, conjuncts.first))
         opening, noun, rank = first[goes_on], noun[which[goes_on]], rank[which[goes_on]]
 
 
 def _sharing_a_modifier(batch: Batch, bags: BagMatcher, names: Candidates) -> Candidates:
-    """Find 'flutter' in 'atrial fibrillation and flutter'."""
+    """Find 'flutter' in 'atrial fibrillation and flutter', and 'breast' in 'cancer of the lung and breast'."""
     names = names.take(batch.has(names.stop, roles.CONJUNCTION) & ~batch.has(names.stop + 2, roles.DISORDER))
     own = names.stop + 1
     return bags.find(own, own + 1, bags.of_span(names.first, names.stop - 1) + bags.of_word(own), REPHRASED)

@@ -1,4 +1,4 @@
-"""From a batch of articles or notes to its sentences."""
+"""Turning a batch of articles or notes into rows of annotated sentences."""
 
 from collections.abc import Mapping
 from itertools import chain
@@ -16,7 +16,7 @@ from msds_spark.arrays import Ints, expand
 class Sentences(NamedTuple):
     texts: list[str]
     readable: list[str]
-    """What a matcher should see: each text at the same length, without its de-identification masks."""
+    """The texts with their de-identification masks blanked out, so that offsets in both agree."""
     document: Ints
     number: Ints
     """Each sentence's number within its document."""
@@ -37,7 +37,7 @@ def split_documents(documents: pa.RecordBatch) -> Sentences:
 
 
 def annotate_documents(documents: pa.RecordBatch, annotator: Annotator) -> tuple[pa.RecordBatch, Mapping[int, str]]:
-    """A row for each sentence, with its document's other columns; and the documents that failed, which get no rows."""
+    """Return a row for each sentence, with its document's other columns, and the reason why any document has none."""
     texts, readable, document, number = split_documents(documents)
     mentions = annotator.annotate(readable, document) if texts else Mentions.of([], {})
     rows = (

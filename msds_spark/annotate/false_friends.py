@@ -24,7 +24,7 @@ _STOP_TERM = "|".join(
     [
         rf"^(?i:{'|'.join((TOO_GENERAL + EVERYDAY_WORDS).split())})s?$",
         r"^(?i:(?:disease|clinical) (?:progression|course|susceptibility)s?)$",
-        r"^\PL*\pL?\PL?$|^[A-Z][ -]?\d\d?$",  # numbers, single letters, and codes such as 'B2'
+        r"^\PL*\pL?\PL?$|^[A-Z] ?\d\d?$",  # numbers, single letters, and codes such as 'B2'
         r"^(?i:a|an)[ -][a-z]+$",  # 'A-factor'
     ]
 )
@@ -39,10 +39,11 @@ def is_stop_term(terms: pa.ChunkedArray) -> pa.ChunkedArray:
 def misread(batch: Batch, found: Candidates, is_disorder: Bools) -> Bools:
     """Find the candidates to which their neighbours give another meaning."""
     first, tokens = found.first, batch.tokens
-    hyphenated = batch.follows_hyphen(first)
+    # 'Drug-induced hypotension' is not the procedure 'induced hypotension', and 'non-diabetic' is not diabetes.
+    in_compound = batch.has(first, roles.PARTICIPLE) | batch.has(first - 1, roles.PREFIX)
+    in_compound[in_compound] = batch.follows_hyphen(first[in_compound])
     return (
-        (hyphenated & batch.has(first, roles.PARTICIPLE))  # 'drug-induced hypotension' is not 'induced hypotension'
-        | (hyphenated & batch.has(first - 1, roles.PREFIX))  # 'non-diabetic', '2-phenyl-pyridine'
+        in_compound
         | (tokens.codes[tokens.start[first] - 1] == ord(")"))  # '(phenylethynyl)pyridine'
         | (is_disorder & batch.has(found.stop, roles.INSTRUMENT))
         | in_another_sense(batch, found)

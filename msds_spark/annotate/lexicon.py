@@ -76,7 +76,7 @@ class Lexicon:
         symbols = batch.traits.symbol.take(tokens.word)
         first, stop, node = self._trie.find_words(tokens, symbols, symbols != UNKNOWN)
         span, entry = expand(self._entries[node], self._entries[node + 1])
-        hashes = batch.sums(_word_hashes(batch.traits), first, stop).take(span, axis=0)
+        hashes = batch.sums(_spellings(batch.traits), first, stop).take(span, axis=0)
         is_related, is_respelled, has_other_case = (hashes != self._hashes.take(entry, axis=0)).T
         first, stop, concept = first[span], stop[span], self._concept[entry].astype(np.int64)
         is_acronym = self._is_acronym[entry]
@@ -98,8 +98,7 @@ class Lexicon:
             tokens = tokenise(terms.slice(offset, TERMS_AT_ONCE).to_pylist())
             batch = Batch(tokens, self.traits.of(tokens.words), tokens.text_starts[1:])
             first, stop, traits = batch.first_tokens[:-1], batch.first_tokens[1:] - 1, batch.traits
-            bags = np.where(traits.roles & (roles.LINK | roles.ARTICLE), 0, word_hashes(traits))
-            hashes, bag = batch.sums(_word_hashes(traits), first, stop), batch.sums(bags, first, stop)
+            hashes, bag = batch.sums(_spellings(traits), first, stop), batch.sums(word_hashes(traits), first, stop)
             symbols, last_roles = traits.symbol.take(tokens.word), batch.read(traits.roles, stop - 1)
             parts.append(_Forms(symbols, stop - first, hashes, bag, last_roles))
         return _Forms(*map(np.concatenate, zip(*parts, strict=True)))
@@ -124,13 +123,14 @@ def _all_forms(terms: pa.Table, synonyms: pa.Table) -> tuple[pa.Table, NDArray[n
     return pa.concat_tables([forms, added]), own_token
 
 
-def _word_hashes(traits: Traits) -> NDArray[np.uint32]:
+def _spellings(traits: Traits) -> NDArray[np.uint32]:
     return np.column_stack([traits.key, traits.spelling, traits.casing]).astype(np.uint32)
 
 
 def _is_acronym(terms: pa.ChunkedArray) -> Bools:
     short = pc.less_equal(pc.utf8_length(terms), LONGEST_ACRONYM)
-    return pc.and_(short, pc.match_substring_regex(terms, r"^.+[A-Z0-9]")).to_numpy()
+    has_capitals = pc.and_(short, pc.match_substring_regex(terms, r"^.+[A-Z0-9]"))
+    return pc.and_not(has_capitals, pc.match_substring_regex(terms, r"^.-[A-Z][a-z]{3}$")).to_numpy()  # 'L-Dopa'
 
 
 def _ranks(forms: pa.Table) -> NDArray[np.int8]:

@@ -59,4 +59,5 @@ def as_drug_induced(batch: Batch, bags: BagMatcher, lexicon: Lexicon, found: Can
     drugs, disorders = (found.take(is_kind[found.concept]) for is_kind in (lexicon.is_drug, lexicon.is_disorder))
     documents = np.intersect1d(batch.document(batch.having(roles.INDUCED)), batch.document(drugs.first))
     first, stop, *_ = disorders.take(is_among(batch.document(disorders.first), documents))
-    return found.replaced_by(bags.find(first, stop, bags.of_span(first, stop) + bags.of_phrase("drug induced"), 0))
+    bag = bags.of_span(first, stop) + bags.of_phrase("drug induced")
+    return found.replaced_by(bags.find(first, stop, bag, 0))

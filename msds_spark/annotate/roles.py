@@ -27,11 +27,12 @@ DISORDER = _role("""
     fracture dislocation rupture ulcer cyst polyp abscess infarction infarct obstruction occlusion palsy paralysis
     edema inflammation degeneration hypertension hypotension fibrillation tachycardia arrhythmia seizure epilepsy
     diabetes dementia fever spasm aneurysm embolism hernia metastasis calcification toxicity poisoning loss
-    retardation disability deafness blindness cataract asthma stroke migraine headache depression ataxia palate
+    retardation disability deafness blindness cataract asthma stroke migraine headache depression ataxia
+    palate flutter
 """)
 _DISORDER_ENDINGS = tuple("oma itis osis iasis emia pathy trophy plasia penia uria algia plegia kinesia xicity".split())
 DRUG = _role()
-_DRUG_ENDINGS = tuple("in ine ol ole ide one ate ene am an il el mab nib mus vir".split())
+_DRUG_ENDINGS = tuple("in ine ol ole ide one ate ene am an il el mab nib mus vir dopa".split())
 
 # A kind of tumour in an organ is at least a neoplasm of that organ, and harm to it is at least a disease of it.
 TUMOUR = _role("carcinoma adenocarcinoma metastasis carcinogenesis tumorigenesis")
@@ -46,7 +47,7 @@ INDUCED = _role("induced")
 
 LINK = _role("of in to")
 PREPOSITION = _role("of in to for with without on by from after")
-ARTICLE = _role("the")
+ARTICLE = _role("the his her their")
 CONJUNCTION = _role("and or /")
 COMMA = _role(",")
 SEPARATOR = _role(", ; : = — or")
@@ -71,12 +72,12 @@ def word_roles(word: str, key: str) -> int:
         roles |= DISORDER
     elif len(key) > 5 and key.endswith(_DRUG_ENDINGS) and not key.endswith("protein"):
         roles |= DRUG
-    elif key.endswith(("al", "ic", "ular", "ous")):
-        roles |= ADJECTIVE
     elif key.endswith("ed"):
         roles |= PARTICIPLE
     elif key.endswith("yl"):
         roles |= PREFIX
+    if word.endswith(("al", "ic", "ular", "ous")):
+        roles |= ADJECTIVE
     if len(word) <= 5 and _LABEL.fullmatch(word):
         roles |= LABEL
     if word.isalpha() and not word.islower():

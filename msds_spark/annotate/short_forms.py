@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
 from msds_spark.annotate import roles
-from msds_spark.annotate.batch import Batch, Candidates
+from msds_spark.annotate.batch import Batch, Candidates, is_at
 from msds_spark.annotate.tokens import END_OF_TEXT
-from msds_spark.arrays import is_among
 
 Definition = tuple[int, int, int, int]
 """The start and end of a short form in the batch's text, and then those of its long form."""
@@ -29,10 +29,14 @@ NOT_NAMES = frozenset(
 )
 
 
-def short_forms_after(batch: Batch, names: Candidates, drugs: Candidates) -> Iterator[Definition]:
-    """Find the short forms that follow their long forms. `names` are the disorders and drugs that the text names."""
+def short_forms_after(batch: Batch, found: Candidates, names: Candidates, drugs: Candidates) -> Iterator[Definition]:
+    """Find the short forms that follow their long forms. `names` are the disorders and drugs among `found`."""
     tokens, text = batch.tokens, batch.tokens.joined
     brackets, separators = batch.having(roles.OPEN), names.stop[batch.has(names.stop, roles.SEPARATOR)]
+    # A definition changes nothing unless its long form or its short form is a term.
+    brackets = brackets[
+        is_at(brackets, found.stop) | is_at(brackets + 1, found.first) | is_at(brackets + 2, found.first)
+    ]
     marks = np.union1d(
         brackets[batch.count(roles.ACRONYM, brackets + 1, brackets + 6) > 0],
         separators[batch.count(roles.ACRONYM, separators + 1, separators + 3) > 0],
@@ -40,7 +44,7 @@ def short_forms_after(batch: Batch, names: Candidates, drugs: Candidates) -> Ite
     marks = marks[marks > batch.first_tokens[batch.text[marks]]]
     name_first = np.full(batch.size, batch.size - 1, np.int32)
     np.minimum.at(name_first, names.stop, names.first.astype(np.int32))
-    columns = tokens.start[marks], tokens.start[name_first[marks]], tokens.end[marks - 1], is_among(marks, drugs.stop)
+    columns = tokens.start[marks], tokens.start[name_first[marks]], tokens.end[marks - 1], is_at(marks, drugs.stop)
 
     for mark, name_start, end, is_drug in zip(*(column.tolist() for column in columns), strict=True):
         if form := BRACKETED.match(text, mark):
@@ -60,11 +64,13 @@ def short_forms_before(batch: Batch) -> Iterator[Definition]:
     ends_in_number = batch.has(marks - 1, roles.LABEL) & batch.has(marks - 2, roles.ACRONYM)
     marks = marks[batch.has(marks - 1, roles.ACRONYM) | ends_in_number]
     marks = marks[(tokens.end[marks + 1] - tokens.start[marks + 1] > 2) & ~batch.has(marks + 1, roles.ACRONYM)]
-    for mark in tokens.start[marks].tolist():
+    for mark, is_drug in zip(tokens.start[marks].tolist(), batch.has(marks + 1, roles.DRUG).tolist(), strict=True):
         before = text[max(mark - LONGEST_SHORT_FORM - 2, 0) : mark].replace(END_OF_TEXT, " ")
         if form := SHORT_FIRST.match(text, mark - len(before) + before.rfind(" ", 0, -1) + 1):
             short, (start, end) = form["short"], form.span("long")
-            if long_form_start(short, text, end) == start or shares_letters(short, form["long"]):
+            # The initial tells a nickname from a class: 'CDDP (cisplatin)' but 'SSRI (fluoxetine)'.
+            is_nickname = is_drug and short.isupper() and form["long"].isalpha() and short[0] == text[start].upper()
+            if is_nickname or long_form_start(short, text, end) == start or shares_letters(short, form["long"]):
                 yield *form.span("short"), start, end
 
 
@@ -95,9 +101,11 @@ def shares_letters(short: str, name: str) -> bool:
 
 def _is_nickname(short: str, before_name: str) -> bool:
     """A drug's short form may come from another of its names: 'doxorubicin (ADM)'. A codon is not one."""
-    return short.isupper() and not short[0].isdigit() and bool(short.strip("ACGT")) and before_name in " \0"
+    is_acronym = short[0].isalpha() and sum(map(str.isupper, short)) > 1
+    return is_acronym and bool(short.strip("ACGT")) and before_name in " \0"
 
 
+@lru_cache(maxsize=1 << 16)
 def _letters(short: str) -> str:
     letters = short.removesuffix("s").lower()
     return letters if letters.isalpha() else "".join(filter(str.isalpha, letters))

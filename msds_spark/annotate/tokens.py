@@ -22,7 +22,7 @@ END_OF_TEXT = "\0"
 
 @dataclass(frozen=True)
 class Tokens:
-    """Parallel arrays, one entry a token. Each text ends with the token END_OF_TEXT."""
+    """Parallel arrays with one entry for each token. Each text ends with the token END_OF_TEXT."""
 
     joined: str
     codes: NDArray[np.uint32]
@@ -31,7 +31,7 @@ class Tokens:
     end: Ints
     continues_word: Bools
     """The token touches the one before it, as the '4' of 'CD4' does."""
-    word: NDArray[np.int32]
+    word: Ints
     """An index into `words`."""
     words: list[str]
 
@@ -47,24 +47,30 @@ def tokenise(texts: Sequence[str]) -> Tokens:
     alone = kinds >= GREEK
     opens = np.concatenate([[True], (kinds[1:] != kinds[:-1]) | alone[1:], [True]])
     edges = np.flatnonzero(opens)
-    runs = np.flatnonzero(kinds.take(edges[:-1]))
-    start, end = edges.take(runs), edges.take(runs + 1)
+    run_kinds = kinds.take(edges[:-1])
+    is_token = run_kinds != GAP
+    runs = np.flatnonzero(is_token)
+    start, end = edges.take(runs), edges[1:].take(runs)
 
-    in_word = kinds.take(start) != MARK
+    in_word = run_kinds.take(runs) != MARK
     continues_word = np.concatenate([[False], (start[1:] == end[:-1]) & in_word[1:] & in_word[:-1]])
 
     text_starts = np.concatenate([[0], np.cumsum(np.fromiter(map(len, texts), np.int64) + 1)])
-    return Tokens(joined, codes, text_starts, start, end, continues_word, *_distinct(codes, edges, runs))
+    word_of_run, words = _distinct(codes, edges, is_token)
+    return Tokens(
+        joined, codes, text_starts, start, end, continues_word, word_of_run.take(runs).astype(np.int64), words
+    )
 
 
-def _distinct(codes: NDArray[np.uint32], edges: Ints, runs: Ints) -> tuple[NDArray[np.int32], list[str]]:
-    """Number the distinct tokens, making a Python string only once for each."""
-    buffers = [None, pa.py_buffer(edges * codes.itemsize), pa.py_buffer(codes)]
-    every_run = pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, buffers)
-    encoded = every_run.take(runs).dictionary_encode()
+def _distinct(codes: NDArray[np.uint32], edges: Ints, is_token: Bools) -> tuple[NDArray[np.int32], list[str]]:
+    """Number the distinct tokens, making a Python string only once for each. A gap's number means nothing."""
+    buffers = np.packbits(is_token, bitorder="little"), edges * codes.itemsize, codes
+    encoded = pa.Array.from_buffers(
+        pa.large_binary(), len(is_token), list(map(pa.py_buffer, buffers))
+    ).dictionary_encode()
     words = pa.LargeListArray.from_arrays([0, len(encoded.dictionary)], encoded.dictionary)
     spaced = pc.binary_join(words, pa.scalar(" ".encode("utf-32-le"), pa.large_binary()))[0].as_py()
-    return encoded.indices.to_numpy(), spaced.decode("utf-32-le").split(" ")
+    return np.frombuffer(encoded.indices.buffers()[1], np.int32), spaced.decode("utf-32-le").split(" ")
 
 
 def _kinds(codes: NDArray[np.uint32]) -> NDArray[np.uint8]:

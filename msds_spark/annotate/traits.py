@@ -22,12 +22,13 @@ class Traits(NamedTuple):
     symbol: Ints
     """A number that related words share. It is UNKNOWN if no term has any of them."""
     key: Ints
-    """A hash that ignores case, plurals and British spelling."""
+    """A hash of the word's `word_key`."""
     spelling: Ints
     """A hash that ignores case."""
     casing: Ints
     """A hash that ignores only a plural's 's' and a word's opening capital."""
     roles: Ints
+    """The bits that `roles.py` declares."""
     initial: Ints
     """A hash of the first character."""
     letters: Ints
@@ -55,7 +56,8 @@ class TraitTable(dict[str, bytes]):
         return Traits(*packed.reshape(-1, len(Traits._fields)).T.astype(np.int64, order="C"))
 
     def __missing__(self, word: str) -> bytes:
-        key, folded, stem = word_key(word), fold(word), word.removesuffix("s")
+        folded, stem = fold(word), word.removesuffix("s")
+        key = word_key(folded)
         group, roles = GROUP_OF.get(key, key), word_roles(word, key)
         if self.learning:
             self._symbols.setdefault(group, len(self._symbols))
@@ -74,4 +76,5 @@ class TraitTable(dict[str, bytes]):
 
 @cache
 def _letter_hash(letter: str) -> int:
+    """This is small enough that the sum for an acronym fits in 32 bits."""
     return pow(7, crc32(letter.encode()), 100_000_007)

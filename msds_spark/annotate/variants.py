@@ -33,8 +33,9 @@ STEPS: tuple[tuple[str, list[tuple[str, str]]], ...] = (
         ],
     ),
     (
-        r"(?i) diseases?$|adrenergic",
+        r"(?i) (?:diseases?|syndrome|disorder)$|adrenergic",
         [
+            (r"(?i)^([\w -]+ \w{3,}(?:osis|itis|ia|ssive|ivity|ance|ency|pathy|trophy)) (?:syndrome|disorder)$", r"\1"),
             *((rf"(?i)^{organ} diseases$", name) for organ, names in GREEK_NAMES.items() for name in names),
             (r"(?i)nervous system diseases$", "neurological diseases"),
             *((r"(?i)^hereditary disease$", f"{mode} disease") for mode in INHERITANCE),

@@ -29,11 +29,11 @@ def read_rows(name: str) -> Iterator[list[str]]:
             yield line.split("\t")
 
 
-def read_lists(*prefixes: str) -> WordLists:
+def read_lists(*origins: str) -> WordLists:
     """Read the lists that were written ('written'), those that were learned from MeSH indexing ('learned'), or both."""
 
     def pairs(kind: str) -> Pairs:
-        rows = (row for prefix in prefixes for row in read_rows(f"{prefix}_{kind}.tsv"))
+        rows = (row for origin in origins for row in read_rows(f"{origin}_{kind}.tsv"))
         return [(phrase, term) for term, phrases in rows for phrase in phrases.split("|")]
 
     return WordLists(pairs("synonyms"), pairs("false_friends"))

@@ -56,16 +56,17 @@ RELATED_WORDS = """
     neoplasm tumor cancer malignancy, disease disorder, abnormality anomaly malformation, deficiency deficient,
     infection infected, injury trauma, hemorrhage bleeding bleed, hereditary inherited familial heritable,
     agent drug medication, antagonist blocker, obstruction occlusion, palsy paralysis, pain ache,
-    kidney renal, liver hepatic, heart cardiac, lung pulmonary, stomach gastric, brain cerebral, skin cutaneous,
-    eye ocular, muscle muscular, artery arterial, vein venous, colon colonic, rectum rectal, prostate prostatic,
-    pancreas pancreatic, ovary ovarian, uterus uterine, testis testicular, esophagus esophageal, mouth oral,
-    intestine intestinal bowel, duodenum duodenal, spleen splenic, larynx laryngeal, pharynx pharyngeal,
-    nasopharynx nasopharyngeal, trachea tracheal, bronchus bronchial, pleura pleural, peritoneum peritoneal,
-    endometrium endometrial, vagina vaginal, vulva vulvar, penis penile, ureter ureteral ureteric, urethra urethral,
-    retina retinal, cornea corneal, cerebellum cerebellar, aorta aortic, abdomen abdominal, pelvis pelvic,
-    spine spinal, femur femoral, tibia tibial, humerus humeral, mandible mandibular, thymus thymic, nose nasal,
-    myocardium myocardial, bone skeletal, hearing auditory, vision visual, cognition cognitive, face facial,
-    mitochondria mitochondrial, chromosome chromosomal, bacteria bacterial, virus viral, psychiatric mental
+    embolism embolus emboli, kidney renal, liver hepatic, heart cardiac, lung pulmonary, stomach gastric,
+    brain cerebral, skin cutaneous, eye ocular, muscle muscular, artery arterial, vein venous, colon colonic,
+    rectum rectal, prostate prostatic, pancreas pancreatic, ovary ovarian, uterus uterine, testis testicular,
+    esophagus esophageal, mouth oral, intestine intestinal bowel, duodenum duodenal, spleen splenic, larynx laryngeal,
+    pharynx pharyngeal, nasopharynx nasopharyngeal, trachea tracheal, bronchus bronchial, pleura pleural,
+    peritoneum peritoneal, endometrium endometrial, vagina vaginal, vulva vulvar, penis penile,
+    ureter ureteral ureteric, urethra urethral, retina retinal, cornea corneal, cerebellum cerebellar, aorta aortic,
+    abdomen abdominal, pelvis pelvic, spine spinal, femur femoral, tibia tibial, humerus humeral, mandible mandibular,
+    thymus thymic, nose nasal, myocardium myocardial, bone skeletal, hearing auditory, vision visual,
+    cognition cognitive, face facial, mitochondria mitochondrial, chromosome chromosomal, bacteria bacterial,
+    virus viral, psychiatric mental
 """
 
 
