@@ -130,14 +130,13 @@ def synonyms(indexing: Indexing) -> Iterator[tuple[str, str]]:
         for article in indexing.articles
     )
     capitalised = Counter(text.lower() for article in indexing.articles for text in article.unmatched if text.istitle())
-    known = {term for terms in indexing.terms.values() for term in terms}
-    known |= {text.lower() for article in indexing.articles for text, _ in article.mentions if text.isalpha()}
+    known = {tuple(map(word_key, term.split())) for terms in indexing.terms.values() for term in terms}
     for phrase, articles in phrases.items():
-        if len(articles) < 3 or phrase in known:
+        if len(articles) < 3 or tuple(map(word_key, phrase.split())) in known:
             continue
         headings = Counter(heading for article in articles for heading in sorted(article.headings))
         for heading, count in headings.most_common():
-            if count < max(3, 0.5 * len(articles)):
+            if count < max(5 if " " in phrase else 3, 0.5 * len(articles)):
                 break
             is_name = capitalised[phrase] >= 0.9 * len(articles)
             if indexing.is_under(heading, DISEASES):
