@@ -24,7 +24,7 @@ Strings = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstan
 Word = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
 
-INPUT_KINDS = ("medline", "notes", "mesh", "umls", "semnet", "semmeddb", "pairs")
+INPUT_KINDS = ("medline", "notes", "mesh", "umls", "semnet", "semmeddb", "pairs", "terms", "mentions")
 Entities = Literal["masked", "tags", "markers"]
 
 
@@ -202,11 +202,13 @@ class Config(Section):
     umls: Strings = Field(default=[], description="MRCONSO, MRSTY and MRCUI, or their folder.")
     semmeddb: Strings = Field(default=[], description="SemMedDB's PREDICATION table.")
     notes: Strings = Field(default=[], description="MIMIC's CSV files of notes, or text files.")
+    terms: Strings = Field(default=[], description="Your own names and types of concepts, as CSV or TSV.")
+    mentions: Strings = Field(default=[], description="PubTator's annotations, as PubTator text or BioC.")
     only_needed: bool = Field(default=False, description="Load only the articles that the recipe reads.")
     replace_notes: bool = Field(default=False, description="Let a note replace a stored one that has its id.")
     skip_damaged: bool = Field(default=False, description="Keep the start of a damaged PubMed file, and go on.")
 
-    annotator: Literal["builtin", "metamap", "metamaplite"] | None = Field(
+    annotator: Literal["builtin", "pubtator", "metamap", "metamaplite"] | None = Field(
         default=None, description="What finds the concepts; by default, the one that the lake has used."
     )
     reannotate: bool = Field(

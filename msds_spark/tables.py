@@ -13,6 +13,10 @@ TEXTS, COUNTS = pa.list_(TEXT), pa.map_(TEXT, LONG)
 QUALIFIER = pa.struct([("qualifier_id", TEXT), ("name", TEXT), ("major", FLAG)])
 HEADING = pa.struct([("descriptor_id", TEXT), ("name", TEXT), ("major", FLAG), ("qualifiers", pa.list_(QUALIFIER))])
 MENTION = pa.struct([("start", INT), ("end", INT), ("concept_id", TEXT), ("preferred", FLAG)])
+GIVEN_MENTION = pa.struct(
+    {"text": TEXT, "kind": TEXT, "concept_ids": TEXTS, "name": TEXT, "before": TEXT, "after": TEXT}
+)
+USER_VOCABULARY, GENE_VOCABULARY = "user", "ncbi_gene"
 ALIGNED = "aligned:"
 """The recipe of examples that were aligned from a labelled set starts with this."""
 STATED = 0.5
@@ -139,7 +143,7 @@ CONCEPTS = Table(
     "concepts",
     "One row per concept.",
     {
-        "concept_id": (TEXT, "A MeSH id or a CUI"),
+        "concept_id": (TEXT, "A MeSH id, a CUI, an NCBI Gene id, or one of the user's own"),
         "name": (TEXT, "Its preferred name"),
         "descriptor_id": (TEXT, "The MeSH descriptor that it belongs to; null for a supplementary concept"),
         "semantic_types": (TEXTS, "Such as `T047`"),
@@ -151,7 +155,7 @@ CONCEPTS = Table(
             "For a supplementary concept, the names of the descriptors that it is indexed under",
         ),
         "file": _ORIGIN["file"],
-        "vocabulary": (TEXT, "`mesh` or `umls`. Once UMLS is loaded, it is the one in use"),
+        "vocabulary": (TEXT, "`mesh` or `umls`, which replaces it once loaded; `user` and `ncbi_gene` add to either"),
     },
     partitions=("vocabulary",),
 )
@@ -167,6 +171,31 @@ TERMS = Table(
         "vocabulary": (TEXT, "As in `concepts`"),
     },
     partitions=("vocabulary",),
+)
+
+USER_TERMS = Table(
+    "user_terms",
+    "One row per row of the user's own files of terms. `concepts` and `terms` include them.",
+    {
+        "concept_id": (TEXT, "As the file gives it"),
+        "term": (TEXT, "A name for the concept; null in a row that gives only types"),
+        "semantic_types": (TEXTS, "Types that the concept has beside any from its vocabulary"),
+        **_ORIGIN,
+    },
+)
+
+MENTIONS = Table(
+    "mentions",
+    "One row per article that PubTator has annotated.",
+    {
+        "doc_id": (TEXT, "The PMID"),
+        "mentions": (
+            pa.list_(GIVEN_MENTION),
+            "Its `disease`, `chemical` and `gene` mentions, each with some of the text before and after it",
+        ),
+        **_ORIGIN,
+        "digest": (LONG, "A hash of the mentions"),
+    },
 )
 
 ALIASES = Table(
@@ -268,6 +297,7 @@ SENTENCES = Table(
         "annotator": (TEXT, "Its name, version and a hash of its vocabulary and settings, joined by `/`"),
         "text_digest": (LONG, "A hash of the document's text"),
         "sentence_count": (INT, "How many sentences the document has"),
+        "mentions_digest": (LONG, "The `digest` of the row in `mentions` that was used, if any"),
     },
 )
 
@@ -371,6 +401,6 @@ RUNS = Table(
 KNOWLEDGE = (CONCEPTS, TERMS, ALIASES, SEMNET, KNOWN_PAIRS, PREDICATIONS)
 _FOR_EACH_CORPUS = (LABELED, SENTENCES, EXAMPLES, PREDICTIONS, FACTS, LEDGER, STAGED)
 TABLES = (
-    *(ARTICLES, TOMBSTONES, FILES, NOTES, *KNOWLEDGE, *_FOR_EACH_CORPUS, REJECTS, RUNS),
+    *(ARTICLES, TOMBSTONES, FILES, MENTIONS, NOTES, USER_TERMS, *KNOWLEDGE, *_FOR_EACH_CORPUS, REJECTS, RUNS),
     *(table.clinical for table in _FOR_EACH_CORPUS),
 )

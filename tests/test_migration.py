@@ -25,7 +25,7 @@ def old(spark, tmp_path):
 
 def stored_rows(msds):
     """Leave out the columns that format 4 adds."""
-    added = ("is_retracted", "sentence_count")
+    added = ("is_retracted", "sentence_count", "mentions_digest")
     return {
         table.name: sorted(
             repr([value for name, value in row.items() if name not in added]) for row in msds.rows(table)

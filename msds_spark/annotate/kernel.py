@@ -8,26 +8,40 @@ import pyarrow as pa
 
 from msds_spark.annotate.documents import annotate_documents
 from msds_spark.annotate.protocol import Annotator
+from msds_spark.annotate.pubtator import PubTator, PubTatorBatch
 from msds_spark.arrays import run_starts, slices_of
 from msds_spark.corpora import Corpus
 from msds_spark.errors import UserError, withholding_text
 from msds_spark.tables import REJECTS, SENTENCES
 
+PUBTATOR_COUNTS = ("documents_that_pubtator_lacks", "pubtator_mentions_placed", "pubtator_mentions_not_placed")
 OUTPUT = pa.schema(
-    [*SENTENCES.subset(*SENTENCES.columns), *REJECTS.subset("file", "position", "reason"), ("failure", pa.string())]
+    [
+        *SENTENCES.subset(*SENTENCES.columns),
+        *REJECTS.subset("file", "position", "reason"),
+        ("failure", pa.string()),
+        *((name, pa.int32()) for name in PUBTATOR_COUNTS),
+    ]
 )
-"""A row is a sentence, a rejected document with its `reason`, or the `failure` of a whole batch."""
+"""A row is a sentence, a rejected document with its `reason`, or a whole batch's `failure` or counts."""
 
 
 class AnnotationKernel:
-    def __init__(self, annotator: Callable[[], Annotator], corpus: Corpus, name: str, size: int | None = None) -> None:
+    def __init__(
+        self, annotator: Callable[[], Annotator | PubTator], corpus: Corpus, name: str, size: int | None = None
+    ) -> None:
         """`size` is how many documents the annotator is given at once."""
         self._annotator, self._corpus, self._name = annotator, corpus, name
         self.size = size or (500 if corpus.is_clinical else 2000)
 
     def __call__(self, documents: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
         for batch in slices_of(documents, self.size):
-            rows, failed = annotate_documents(batch.drop_columns(["file", "position"]), self._annotator())
+            annotator, texts = self._annotator(), batch.drop_columns(["file", "position"])
+            if isinstance(annotator, PubTator):
+                annotator, texts = PubTatorBatch(annotator, batch["given"].to_pylist()), texts.drop_columns("given")
+            rows, failed = annotate_documents(texts, annotator)
+            if isinstance(annotator, PubTatorBatch):
+                yield pa.record_batch({name: [annotator.counts[name]] for name in PUBTATOR_COUNTS})
             if len(rows):
                 counts = np.diff(run_starts(rows["doc_id"]), append=len(rows))
                 yield self._labelled(rows.append_column("sentence_count", pa.array(np.repeat(counts, counts))))

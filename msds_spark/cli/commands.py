@@ -38,7 +38,9 @@ def load(request: Request) -> None:
     kind = request["kind"]
     if kind == "labeled" and not (request["name"] and request["format"]):
         raise UserError("`msds load labeled` needs --name and --format")
-    with _running(request.config, needs_spark=kind in ("medline", "notes", "semmeddb"), may_create=True) as job:
+    with _running(
+        request.config, needs_spark=kind in ("medline", "notes", "semmeddb", "mentions"), may_create=True
+    ) as job:
         from msds_spark.stages.load_labeled import load_labeled
         from msds_spark.stages.pipeline import load
 

@@ -45,7 +45,7 @@ def _conditions(request: Request) -> Iterator[tuple[str, object, str]]:
     """Yield the keys of some options, whether they have an effect, and what they are for."""
     config, command, kind = request.config, request.command, request["kind"]
     yield "metamap.binary", config.annotator in (None, "metamap"), "--annotator metamap"
-    yield "wave_minutes", config.annotator != "builtin", "a slow annotator"
+    yield "wave_minutes", config.annotator not in ("builtin", "pubtator"), "a slow annotator"
     if command in ("load", "run"):
         yield "only_needed skip_damaged", config.medline, "loading PubMed files"
         yield "replace_notes", config.notes, "loading notes"

@@ -61,7 +61,9 @@ def _add_columns(lake: Lake, tables: SparkTables) -> None:
         return rows.repartition("doc_id").dropDuplicates(["doc_id", "sentence_index"]).join(counts, "doc_id")
 
     for corpus in CORPORA:
-        rewrite(corpus.sentences, "sentence_count", counted)
+        rewrite(
+            corpus.sentences, "sentence_count", lambda rows: counted(rows).withColumn("mentions_digest", F.lit(None))
+        )
         rewrite(corpus.ledger, "checksum", lambda rows: rows.withColumns({"settings": F.lit(0), "checksum": F.lit(0)}))
 
     place = ["doc_id", "file", "position"]

@@ -10,36 +10,51 @@ from msds_spark.errors import UserError
 from msds_spark.lake.base import Lake
 from msds_spark.supervise.ids import NamedConcepts
 from msds_spark.supervise.knowledge import Knowledge
-from msds_spark.tables import ALIASES, CONCEPTS, SEMNET, TERMS
+from msds_spark.tables import ALIASES, CONCEPTS, GENE_VOCABULARY, SEMNET, TERMS, USER_VOCABULARY, Table
 
 
 def vocabulary_name(lake: Lake) -> str | None:
     """Return `umls` once that is loaded, and otherwise `mesh`."""
-    return max((part["vocabulary"] for part in lake.partitions(CONCEPTS)), default=None)
+    return max({part["vocabulary"] for part in lake.partitions(CONCEPTS)} & {"mesh", "umls"}, default=None)
+
+
+def vocabularies_in_use(lake: Lake) -> list[str]:
+    """List MeSH or UMLS, and then what adds to it."""
+    stored = {part["vocabulary"] for part in lake.partitions(CONCEPTS) + lake.partitions(TERMS)}
+    return [name for name in (vocabulary_name(lake), USER_VOCABULARY, GENE_VOCABULARY) if name in stored]
 
 
 def require_vocabulary(lake: Lake) -> None:
-    lake.require(CONCEPTS, "vocabulary", "load mesh PATH")
+    if not vocabulary_name(lake):
+        raise UserError(f"{lake.root}: this lake has no vocabulary; run `msds load mesh PATH` first")
 
 
 def read_terms(lake: Lake) -> pa.Table:
-    """Read the names that an annotator matches."""
-    require_vocabulary(lake)
-    return lake.read(TERMS, ["concept_id", "term", "preferred"], vocabulary=vocabulary_name(lake))
+    """Read the names that an annotator matches. Genes' symbols are too ambiguous to be among them."""
+    return _read(lake, TERMS, ["concept_id", "term", "preferred"], with_genes=False)
+
+
+def read_concepts(lake: Lake, columns: list[str], with_genes: bool = True) -> pa.Table:
+    return _read(lake, CONCEPTS, columns, with_genes)
 
 
 def read_knowledge(lake: Lake, relations: Iterable[str]) -> Knowledge:
     """Read the concepts, and the types that these relations may hold between."""
-    require_vocabulary(lake)
-    columns = ["concept_id", "descriptor_id", "semantic_types"]
-    concepts, aliases = lake.read(CONCEPTS, columns, vocabulary=vocabulary_name(lake)), lake.read(ALIASES)
-    types = valid_types(lake, relations)
-    return Knowledge(concepts, aliases, types, repr((content_hash(concepts), content_hash(aliases), sorted(types))))
+    concepts = read_concepts(lake, ["concept_id", "descriptor_id", "semantic_types", "vocabulary"])
+    aliases, types = lake.read(ALIASES), valid_types(lake, relations)
+    # A new gene comes with the documents that mention it, and changes nothing for the others.
+    others = concepts.filter(pc.field("vocabulary") != GENE_VOCABULARY)
+    return Knowledge(concepts, aliases, types, repr((content_hash(others), content_hash(aliases), sorted(types))))
 
 
 def read_names(lake: Lake) -> NamedConcepts:
-    concepts = lake.read(CONCEPTS, ["concept_id", "name"], vocabulary=vocabulary_name(lake))
-    return NamedConcepts(concepts, lake.read(ALIASES))
+    return NamedConcepts(read_concepts(lake, ["concept_id", "name"]), lake.read(ALIASES))
+
+
+def _read(lake: Lake, table: Table, columns: list[str], with_genes: bool) -> pa.Table:
+    require_vocabulary(lake)
+    names = [name for name in vocabularies_in_use(lake) if with_genes or name != GENE_VOCABULARY]
+    return pa.concat_tables(lake.read(table, columns, vocabulary=name) for name in names)
 
 
 def semnet_relations(lake: Lake) -> list[str]:

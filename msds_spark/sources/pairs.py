@@ -24,22 +24,32 @@ class Pair(NamedTuple):
     file: str
 
 
-def read_pairs(path: Path, relations: Collection[str], default_relation: str) -> tuple[list[Pair], list[Reject]]:
+def read_pairs(
+    path: Path, relations: Collection[str], default_relation: str, own_ids: Collection[str] = ()
+) -> tuple[list[Pair], list[Reject]]:
     pairs, rejects = [], []
     # Only ids are read, so the encoding of the names beside them does not matter.
     for number, row in read_rows(path, IDS, RELATION, errors="replace", one_line_rows=True):
         cells = {name: unicodedata.normalize("NFKC", cell).upper() for name, cell in (row or {}).items()}
-        subject, object_ = (CONCEPT_ID.fullmatch(cells.get(role, "")) for role in IDS)
+        subject, object_ = (
+            row[role] if row and row[role] in own_ids else _known_id(cells.get(role, "")) for role in IDS
+        )
         relation = cells.get("relation", default_relation).lower().rstrip(".")
         if not subject or not object_:
-            rejects.append(Reject(path.name, number, "the subject or object is not a MeSH id or a CUI"))
+            rejects.append(
+                Reject(path.name, number, "the subject or object is not a MeSH id, a CUI or an id of your terms")
+            )
         elif relation not in relations:
             rejects.append(
                 Reject(path.name, number, "the relation is not in the Semantic Network, nor named by --relation")
             )
         else:
-            pairs.append(Pair(subject[1], relation, object_[1], path.name))
+            pairs.append(Pair(subject, relation, object_, path.name))
     if not pairs:
         cause = f"on line {rejects[0].position}, {rejects[0].reason}" if rejects else "it has only a header"
         raise UserError(f"{path}: no usable pairs: {cause}")
     return pairs, rejects
+
+
+def _known_id(cell: str) -> str | None:
+    return found[1] if (found := CONCEPT_ID.fullmatch(cell)) else None

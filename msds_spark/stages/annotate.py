@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pyspark.sql import Column, DataFrame, Observation
 from pyspark.sql import functions as F
 
-from msds_spark.annotate.kernel import OUTPUT, AnnotationKernel
+from msds_spark.annotate.kernel import OUTPUT, PUBTATOR_COUNTS, AnnotationKernel
 from msds_spark.corpora import CORPORA, Corpus
 from msds_spark.errors import UserError
 from msds_spark.lake.vocabulary import require_vocabulary
@@ -26,7 +26,7 @@ from msds_spark.stages.annotators import AnnotatorId, annotators_to_keep, choose
 from msds_spark.stages.documents import annotated_documents, is_read_by
 from msds_spark.stages.job import Job
 from msds_spark.supervise.recipe import load_recipe
-from msds_spark.tables import REJECTS, TERMS, Reject
+from msds_spark.tables import MENTIONS, REJECTS, TERMS, Reject
 
 COUNTS = ("documents_annotated", "rejected", "sentences", "mentions", "outdated_sentences_removed")
 SENTENCES_PER_FILE = 500_000
@@ -52,7 +52,7 @@ def annotate(job: Job, corpora: Sequence[Corpus] = CORPORA, may_be_slow: bool = 
                 annotation.in_waves()
             else:
                 annotation.only_remove_outdated()
-            run.counts = {name: annotation.counts[name] for name in COUNTS}
+            run.counts = {name: annotation.counts[name] for name in annotation.count_names}
 
 
 def _stored_annotators(job: Job) -> set[AnnotatorId]:
@@ -73,6 +73,10 @@ class Annotation:
     counts: Counter[str] = field(default_factory=Counter)
     rejects: list[Reject] = field(default_factory=list)
 
+    @property
+    def count_names(self) -> tuple[str, ...]:
+        return COUNTS + PUBTATOR_COUNTS * (self.chosen.name == "pubtator")
+
     def in_one_commit(self) -> None:
         tables, table = self.job.tables, self.corpus.sentences
         if not self.job.lake.has(table):
@@ -88,7 +92,7 @@ class Annotation:
                 self._write(self._pending(plan, sizes), tables.overwrite)
             else:
                 with cached(self._annotated(self._pending(plan, sizes), self._kernel())) as rows:
-                    self._count(rows.agg(*_summary()).collect()[0].asDict())
+                    self._count(rows.agg(*self._summary()).collect()[0].asDict())
                     tables.merge(table, _sentences(rows), plan.filter("is_outdated"))
             self.counts["outdated_sentences_removed"] = sizes["outdated"]
 
@@ -122,12 +126,14 @@ class Annotation:
     def _plan(self, excused: Sequence[Reject] = ()) -> DataFrame:
         """Compare the documents with their sentences."""
         keys = ["doc_id", "text_digest"]
-        documents = self._documents().select(*keys, self._is_in_scope().alias("is_in_scope"))
+        documents = self._with_mentions(self._documents().select(*keys, self._is_in_scope().alias("is_in_scope")))
+        documents = documents.select(*keys, "is_in_scope", F.col("mentions_digest").alias("given_digest"))
         if excused:
             rows = REJECTS.arrow(excused).select(keys)
             documents = documents.join(F.broadcast(from_arrow(self.job.spark, rows)), keys, "left_anti")
         is_kept, exists = F.col("annotator").isin(list(map(str, self.kept))), F.col("is_in_scope").isNotNull()
-        is_current = (exists & F.col("is_whole") & is_kept).eqNullSafe(True)
+        has_given = F.col("given_digest").eqNullSafe(F.col("mentions_digest"))
+        is_current = (exists & F.col("is_whole") & is_kept & has_given).eqNullSafe(True)
         # A document that has been annotated stays so, unless it would take a slow annotator's time to change its own.
         was_annotated = is_kept if self.chosen.is_slow else F.col("annotator").isNotNull()
         return documents.join(annotated_documents(self.job, self.corpus), keys, "full").select(
@@ -148,6 +154,17 @@ class Annotation:
     def _documents(self) -> DataFrame:
         return self.job.tables.read(self.corpus.documents)
 
+    def _with_mentions(self, documents: DataFrame) -> DataFrame:
+        """Add PubTator's mentions of each document, if they are to be used."""
+        if self.chosen.name != "pubtator" or self.corpus.is_clinical:
+            return documents.withColumns(
+                {"given": F.lit(None).cast("string"), "mentions_digest": F.lit(None).cast("long")}
+            )
+        given = self.job.tables.read(MENTIONS).select(
+            "doc_id", F.col("mentions").alias("given"), F.col("digest").alias("mentions_digest")
+        )
+        return documents.join(given, "doc_id", "left")
+
     def _is_in_scope(self) -> Column:
         config = self.job.config
         if self.corpus.is_clinical or self.scope == "all":
@@ -164,12 +181,14 @@ class Annotation:
 
     def _annotated(self, documents: DataFrame, kernel: Callable) -> DataFrame:
         columns = ["doc_id", "text_digest", *self.corpus.text_columns, "file", "position"]
+        if self.chosen.name == "pubtator":
+            documents, columns = self._with_mentions(documents), [*columns, "given", "mentions_digest"]
         return apply_kernel(documents.select(columns), kernel, OUTPUT, self.corpus.is_clinical)
 
     def _write(self, documents: DataFrame, write: Callable) -> None:
         """The rows are counted as they are written, which spares caching a whole corpus."""
         observation = Observation()
-        rows = self._annotated(documents, self._kernel()).observe(observation, *_summary())
+        rows = self._annotated(documents, self._kernel()).observe(observation, *self._summary())
         write(self.corpus.sentences, _sentences(rows))
         self._count(observation.get)
 
@@ -180,7 +199,7 @@ class Annotation:
         first = plan.filter("is_pending").agg(F.min("doc_id")).collect()[0][0]
         until_deadline = kernel.until(time.time() + 60 * config.wave_minutes, first)
         with cached(self._annotated(self._pending(plan, sizes).repartition(tasks, "doc_id"), until_deadline)) as rows:
-            summary = rows.agg(*_summary(), F.min("failure").alias("failure")).collect()[0].asDict()
+            summary = rows.agg(*self._summary(), F.min("failure").alias("failure")).collect()[0].asDict()
             if not summary["documents_annotated"] and not summary["rejects"]:
                 raise UserError(summary["failure"] or "a lost executor took the wave's work with it; run this again")
             self._count(summary)
@@ -201,21 +220,23 @@ class Annotation:
         if sizes["outdated"]:
             self.job.tables.delete(self.corpus.sentences, plan.filter("is_outdated"))
 
+    def _summary(self) -> list[Column]:
+        return [
+            F.count_if(F.col("sentence_index") == 0).alias("documents_annotated"),
+            F.count("sentence_index").alias("sentences"),
+            F.sum(F.array_size("mentions")).alias("mentions"),
+            F.collect_list(F.when(F.col("reason").isNotNull(), F.struct(*Reject._fields))).alias("rejects"),
+            *(F.sum(name).alias(name) for name in self.count_names[len(COUNTS) :]),
+        ]
+
     def _count(self, summary: dict) -> None:
         rejects = [Reject(*row) for row in summary["rejects"]]
         self.job.lake.add_missing(REJECTS, rejects)
         self.rejects += rejects
-        self.counts.update({name: summary[name] or 0 for name in COUNTS if name in summary}, rejected=len(rejects))
+        self.counts.update(
+            {name: summary[name] or 0 for name in self.count_names if name in summary}, rejected=len(rejects)
+        )
 
 
 def _sentences(rows: DataFrame) -> DataFrame:
     return rows.filter(F.col("sentence_index").isNotNull())
-
-
-def _summary() -> list[Column]:
-    return [
-        F.count_if(F.col("sentence_index") == 0).alias("documents_annotated"),
-        F.count("sentence_index").alias("sentences"),
-        F.sum(F.array_size("mentions")).alias("mentions"),
-        F.collect_list(F.when(F.col("reason").isNotNull(), F.struct(*Reject._fields))).alias("rejects"),
-    ]

@@ -9,18 +9,20 @@ from zlib import crc32
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from msds_spark.annotate import metamaplite
+from msds_spark.annotate import metamaplite, pubtator
 from msds_spark.annotate.builtin import BuiltinAnnotator
 from msds_spark.annotate.metamap import MetaMap
 from msds_spark.annotate.protocol import Annotator
 from msds_spark.annotate.sentences import SPLITTER_VERSION
+from msds_spark.arrays import content_hash
 from msds_spark.errors import UserError
-from msds_spark.lake.vocabulary import read_terms, vocabulary_name
+from msds_spark.lake.vocabulary import read_concepts, read_terms, vocabulary_name
 from msds_spark.spark.dataframes import map_items
 from msds_spark.spark.shipping import ship, ship_folder
 from msds_spark.stages.job import Job
+from msds_spark.tables import MENTIONS, TERMS, USER_VOCABULARY
 
-FAST = ("builtin",)
+FAST = ("builtin", "pubtator")
 
 
 class AnnotatorId(NamedTuple):
@@ -55,7 +57,11 @@ def choose_annotator(job: Job, stored: Collection[AnnotatorId]) -> AnnotatorId:
             f"{job.lake.root}: this lake uses the annotator {name}; MetaMap's settings need --annotator metamap"
         )
     version = metamaplite.import_mmlite().__version__ if name == "metamaplite" else BuiltinAnnotator.VERSION
-    return AnnotatorId(name, f"{SPLITTER_VERSION}.{version}", _fingerprint(read_terms(job.lake)))
+    version, settings = f"{SPLITTER_VERSION}.{version}", _fingerprint(read_terms(job.lake))
+    if name == "pubtator":
+        job.lake.require(MENTIONS, "mentions from PubTator", "load mentions PATH")
+        return AnnotatorId(name, f"{version}.{pubtator.VERSION}", f"{settings}-{content_hash(_types(job)):x}")
+    return AnnotatorId(name, version, settings)
 
 
 def annotators_to_keep(job: Job, chosen: AnnotatorId, stored: Collection[AnnotatorId]) -> set[AnnotatorId]:
@@ -79,7 +85,7 @@ def _fingerprint(terms: pa.Table) -> str:
     return f"{total:x}"
 
 
-def on_executors(job: Job, name: str) -> Callable[[], Annotator]:
+def on_executors(job: Job, name: str) -> Callable[[], Annotator | pubtator.PubTator]:
     """Build the annotator once, here. Each worker then loads it once."""
     if name == "metamap":
         _check_on_executors(job, metamap := MetaMap(job.config.metamap))
@@ -88,7 +94,15 @@ def on_executors(job: Job, name: str) -> Callable[[], Annotator]:
         with tempfile.TemporaryDirectory() as folder:
             index = ship_folder(job.spark, metamaplite.build_index(read_terms(job.lake), Path(folder)))
         return ship(job.spark, metamaplite.MetaMapLite(index))
-    return ship(job.spark, BuiltinAnnotator(read_terms(job.lake)))
+    builtin = BuiltinAnnotator(read_terms(job.lake))
+    if name == "pubtator":
+        own_ids = set(job.lake.read(TERMS, ["concept_id"], vocabulary=USER_VOCABULARY)["concept_id"].to_pylist())
+        return ship(job.spark, pubtator.PubTator.of(builtin, _types(job), own_ids))
+    return ship(job.spark, builtin)
+
+
+def _types(job: Job) -> pa.Table:
+    return read_concepts(job.lake, ["concept_id", "semantic_types"], with_genes=False)
 
 
 def _check_on_executors(job: Job, metamap: MetaMap) -> None:

@@ -20,7 +20,7 @@ def usable_documents(job: Job, corpus: Corpus) -> DataFrame:
 
 def annotated_documents(job: Job, corpus: Corpus) -> DataFrame:
     """Summarise `sentences` by document. One is not whole if another client has deleted some of its rows."""
-    grouped = job.tables.read(corpus.sentences).groupBy("doc_id", "text_digest", "annotator")
+    grouped = job.tables.read(corpus.sentences).groupBy("doc_id", "text_digest", "annotator", "mentions_digest")
     return grouped.agg(F.count("*").alias("rows"), (F.count("*") == F.max("sentence_count")).alias("is_whole"))
 
 

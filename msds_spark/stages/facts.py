@@ -4,7 +4,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from msds_spark.corpora import Corpus
-from msds_spark.lake.vocabulary import vocabulary_name
+from msds_spark.lake.vocabulary import vocabularies_in_use
 from msds_spark.spark.dataframes import cached, count_where, in_files_of
 from msds_spark.stages.job import Job
 from msds_spark.stages.known_pairs import TRIPLE, known_triples
@@ -33,7 +33,8 @@ def update_facts(job: Job, corpus: Corpus, model: str) -> dict[str, int]:
 
 def _described(job: Job, facts: DataFrame) -> DataFrame:
     """Add the concepts' names, and whether each fact is novel. Ids on either side may be aliases."""
-    concepts = job.tables.read(CONCEPTS, vocabulary=vocabulary_name(job.lake)).select("concept_id", "name")
+    concepts = job.tables.read(CONCEPTS).filter(F.col("vocabulary").isin(vocabularies_in_use(job.lake)))
+    concepts = concepts.select("concept_id", "name")
     aliases = job.tables.read(ALIASES).join(concepts, "concept_id")
     meanings = concepts.withColumn("alias_id", F.col("concept_id")).unionByName(aliases)
     # An id stands for itself if it can, and otherwise for the first of its concepts.

@@ -1,16 +1,22 @@
-"""Loading MeSH, the Semantic Network and known pairs. They are small, so this needs no Spark."""
+"""Loading MeSH, the Semantic Network, known pairs and the user's terms. They are small, so this needs no Spark."""
 
 from collections.abc import Sequence
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from msds_spark.errors import UserError
+from msds_spark.lake.base import Lake
 from msds_spark.lake.vocabulary import semnet_relations, vocabulary_name
-from msds_spark.sources import mesh, pairs
+from msds_spark.sources import mesh, pairs, terms
 from msds_spark.sources.files import find_files
 from msds_spark.sources.semnet import read_semnet
 from msds_spark.stages.job import Job
-from msds_spark.tables import CONCEPTS, KNOWN_PAIRS, REJECTS, SEMNET, TERMS
+from msds_spark.supervise.knowledge import ROLES
+from msds_spark.tables import CONCEPTS, KNOWN_PAIRS, REJECTS, SEMNET, TERMS, USER_TERMS, USER_VOCABULARY
 from msds_spark.vocabulary.mesh import Mesh
 from msds_spark.vocabulary.namespaces import check_namespace
+from msds_spark.vocabulary.user_terms import additions
 
 RELATIONS = ("treats", "prevents", "causes", "diagnoses")
 
@@ -21,13 +27,13 @@ def load_mesh(job: Job, paths: Sequence[str]) -> None:
         files = find_files(paths, mesh.SUFFIXES)
         if not sum(vocabulary.add(path.name, mesh.read_mesh(path)) for path in files):
             raise UserError(f"{files[0]}: there are no MeSH descriptors or supplementary concepts in it")
-        concepts, terms = vocabulary.concepts(), vocabulary.terms()
-        job.lake.replace(TERMS, terms, vocabulary="mesh")
-        job.lake.replace(CONCEPTS, concepts, vocabulary="mesh")
+        concepts, names = vocabulary.concepts(), vocabulary.terms()
+        job.lake.replace(TERMS, names, vocabulary="mesh")
+        replace_concepts(job.lake, concepts, "mesh")
         run.counts = {
             "concepts": len(concepts),
             "concepts_with_derived_types": concepts["types_file"].null_count,
-            "terms": len(terms),
+            "terms": len(names),
         }
 
 
@@ -41,7 +47,9 @@ def load_semnet(job: Job, paths: Sequence[str]) -> None:
 def load_pairs(job: Job, paths: Sequence[str]) -> None:
     with job.stage("load pairs", writes=[KNOWN_PAIRS]) as run:
         relations = sorted({*RELATIONS, job.config.relation, *semnet_relations(job.lake)})
-        files = [pairs.read_pairs(path, relations, job.config.relation) for path in find_files(paths, pairs.SUFFIXES)]
+        own_ids = set(job.lake.read(USER_TERMS, ["concept_id"])["concept_id"].to_pylist())
+        found_files = find_files(paths, pairs.SUFFIXES)
+        files = [pairs.read_pairs(path, relations, job.config.relation, own_ids) for path in found_files]
         known = [pair for found, _ in files for pair in found]
         rejects = [reject for _, found in files for reject in found]
         if vocabulary_name(job.lake) == "mesh":
@@ -49,3 +57,40 @@ def load_pairs(job: Job, paths: Sequence[str]) -> None:
         job.lake.add_missing(REJECTS, rejects)
         job.lake.add_missing(KNOWN_PAIRS, known)
         run.counts = {"known_pairs": len(known), "rejected": len(rejects)}
+
+
+def load_terms(job: Job, paths: Sequence[str]) -> None:
+    """A file replaces the rows that came from a file of its name."""
+    lake = job.lake
+    with job.stage("load terms", writes=[USER_TERMS, CONCEPTS, TERMS]) as run:
+        type_ids = {
+            link[f"{role}_{name}"].lower(): link[f"{role}_type"]
+            for link in lake.read(SEMNET).to_pylist()
+            for role in ROLES
+            for name in ("name", "abbreviation")
+        }
+        files = [terms.read_terms(path, type_ids) for path in find_files(paths, terms.SUFFIXES)]
+        rows, rejects = ([row for file in files for row in file[kind]] for kind in (0, 1))
+        kept = lake.read(USER_TERMS).filter(~pc.field("file").isin(list({row.file for row in rows})))
+        lake.add_missing(REJECTS, rejects)
+        lake.replace(USER_TERMS, pa.concat_tables([kept, USER_TERMS.arrow(rows)]))
+        name = vocabulary_name(lake) or "mesh"
+        replace_concepts(lake, lake.read(CONCEPTS, vocabulary=name), name)
+        new = lake.read(CONCEPTS, ["semantic_types"], vocabulary=USER_VOCABULARY)["semantic_types"].to_pylist()
+        run.counts = {
+            "terms": len(rows),
+            "rejected": len(rejects),
+            "concepts_that_the_vocabulary_lacks": len(new),
+            "of_those_with_no_type_and_so_in_no_pair": new.count([]),
+        }
+
+
+def replace_concepts(lake: Lake, concepts: pa.Table, name: str) -> None:
+    """Store a vocabulary's concepts. If it is the one in use, the user's terms are added to it."""
+    is_in_use = name == "umls" or vocabulary_name(lake) != "umls"
+    if is_in_use and (user_terms := lake.read(USER_TERMS)):
+        added = additions(user_terms, concepts.cast(CONCEPTS.schema), lake.read(ALIASES))
+        lake.replace(TERMS, added.terms, vocabulary=USER_VOCABULARY)
+        lake.replace(CONCEPTS, added.concepts, vocabulary=USER_VOCABULARY)
+        concepts = added.retyped or concepts
+    lake.replace(CONCEPTS, concepts, vocabulary=name)

@@ -16,6 +16,7 @@ from msds_spark.sources.umls import find_rrf, read_rrf
 from msds_spark.spark.dataframes import cached
 from msds_spark.stages.input_files import read_files
 from msds_spark.stages.job import Job
+from msds_spark.stages.load_knowledge import replace_concepts
 from msds_spark.tables import ALIASES, CONCEPTS, PREDICATIONS, REJECTS, TERMS, Reject
 from msds_spark.vocabulary import umls
 from msds_spark.vocabulary.namespaces import refuse_cuis
@@ -48,7 +49,7 @@ def load_umls(job: Job, paths: Sequence[str]) -> None:
 
         job.lake.replace(ALIASES, built.aliases)
         job.lake.replace(TERMS, built.terms, vocabulary="umls")
-        job.lake.replace(CONCEPTS, built.concepts, vocabulary="umls")
+        replace_concepts(job.lake, built.concepts, "umls")
         run.counts = {
             "concepts": len(built.concepts),
             "concepts_without_a_type": untyped,

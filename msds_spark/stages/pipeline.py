@@ -11,9 +11,10 @@ from msds_spark.stages.annotate import annotate
 from msds_spark.stages.extract import extract, slices_to_label
 from msds_spark.stages.facts import update_facts
 from msds_spark.stages.job import Job
-from msds_spark.stages.load_knowledge import load_mesh, load_pairs, load_semnet
+from msds_spark.stages.load_knowledge import load_mesh, load_pairs, load_semnet, load_terms
 from msds_spark.stages.load_licensed import load_semmeddb, load_umls
 from msds_spark.stages.load_medline import load_medline
+from msds_spark.stages.load_mentions import load_mentions
 from msds_spark.stages.load_notes import load_notes
 from msds_spark.stages.refresh import drop, sweep
 from msds_spark.tables import FILES
@@ -23,10 +24,12 @@ LOADERS = {
     "semnet": load_semnet,
     "mesh": load_mesh,
     "umls": load_umls,
+    "terms": load_terms,
     "pairs": load_pairs,
     "semmeddb": load_semmeddb,
     "medline": load_medline,
     "notes": load_notes,
+    "mentions": load_mentions,
 }
 
 

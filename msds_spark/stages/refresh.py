@@ -98,7 +98,7 @@ def _compare(job: Job, target: Slice, wanted: DataFrame, keys: list[str]) -> Dat
 
 
 def _hash(settings: str) -> Column:
-    return F.xxhash64(F.lit(crc32(settings.encode())), "annotator")
+    return F.xxhash64(F.lit(crc32(settings.encode())), "annotator", "mentions_digest")
 
 
 def _sums(count_names: Sequence[str]) -> list[Column]:

@@ -6,8 +6,6 @@ import pyarrow.compute as pc
 
 from msds_spark.arrays import Ints, expand, to_numpy
 
-ID = "S10"
-
 
 class ConceptIds:
     """It uses sorted arrays, since a dict of the Metathesaurus would cost each worker half a gigabyte."""
@@ -37,7 +35,7 @@ class ConceptIds:
 
 
 def _packed(ids: pa.Array) -> np.ndarray:
-    return np.array(ids.cast(pa.binary()).to_pylist(), ID)
+    return np.array(ids.cast(pa.binary()).to_pylist(), np.bytes_)
 
 
 class NamedConcepts:

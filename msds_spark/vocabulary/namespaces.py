@@ -15,5 +15,5 @@ def refuse_cuis(file: str) -> NoReturn:
 
 def check_namespace(pairs: pa.Table) -> None:
     for column in ("subject_id", "object_id"):
-        if foreign := pairs.filter(~pc.match_substring_regex(pc.field(column), f"^{ID_PATTERNS['mesh']}$")):
+        if foreign := pairs.filter(pc.match_substring_regex(pc.field(column), f"^{ID_PATTERNS['umls']}$")):
             refuse_cuis(foreign["file"][0])
