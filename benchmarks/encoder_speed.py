@@ -10,7 +10,7 @@ import torch
 import transformers
 
 from msds_spark.config import TrainConfig
-from msds_spark.lake.reader import LakeReader
+from msds_spark.lake.arrow_lake import open_lake
 from msds_spark.supervise.held_out import HeldOut
 from msds_training.backends import Backend
 from msds_training.classification import Trainer, probabilities
@@ -77,7 +77,7 @@ def main():
     parser.add_argument("--encoder", required=True)
     parser.add_argument("--labeled", default="crowdtruth")
     args = parser.parse_args()
-    pairs = labeled_pairs(LakeReader(args.lake), args.labeled, "train", ["NA", "treats"]).combine_chunks()
+    pairs = labeled_pairs(open_lake(args.lake), args.labeled, "train", ["NA", "treats"]).combine_chunks()
     is_test = np.random.default_rng(0).random(len(pairs)) < 0.3
     train, test = (pairs.filter(pa.array(which)).to_batches()[0] for which in (~is_test, is_test))
     config = TrainConfig(model="encoder", encoder=args.encoder, epochs=3)

@@ -1,16 +1,13 @@
 """Scan one PubMed file on one core: for only what a recipe reads, and with pubmed_parser."""
 
 import argparse
-import tempfile
 import time
 from pathlib import Path
 
 import pubmed_parser
 
-from msds_spark.lake.writer import Lake
 from msds_spark.stages.parse_medline import MedlineParser
 from msds_spark.supervise.recipe import load_recipe
-from msds_spark.tables import ARTICLES, TOMBSTONES
 
 
 def best_of_three(work):
@@ -28,13 +25,8 @@ def main():
     for path in parser.parse_args().files:
         theirs = best_of_three(lambda path=path: sum(1 for _ in pubmed_parser.parse_medline_xml(str(path))))
         for recipe in "paper", "default":
-            with (
-                tempfile.TemporaryDirectory() as folder,
-                (lake := Lake(folder)).new_parts(ARTICLES) as articles,
-                lake.new_parts(TOMBSTONES) as rest,
-            ):
-                scan = MedlineParser(articles, rest, load_recipe(recipe, "treats"), skip_damaged=False)
-                ours = best_of_three(lambda scan=scan, path=path: scan([path]))
+            scan = MedlineParser(load_recipe(recipe, "treats"), skip_damaged=False)
+            ours = best_of_three(lambda scan=scan, path=path: sum(map(len, scan(0, path))))
             print(f"{path.name}  {recipe:8} {ours:.2f} s, against {theirs:.2f} s: {theirs / ours:.1f}x")
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import peer
 from timing import time_msds
 
-from msds_spark.lake.reader import LakeReader
+from msds_spark.lake.arrow_lake import open_lake
 from msds_spark.sources.files import open_bytes
 from msds_spark.tables import ARTICLES
 
@@ -53,7 +53,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         run = ["run", "--recipe", args.recipe, "--lake", f"{folder}/lake", "--medline"]
         whole = time_msds(*run, args.corpus, "--mesh", args.mesh, "--semnet", args.semnet, "--pairs", args.pairs)
-        pmids = sorted(map(int, LakeReader(f"{folder}/lake").dataset(ARTICLES).to_table(["doc_id"])[0].to_pylist()))
+        pmids = sorted(map(int, open_lake(f"{folder}/lake").dataset(ARTICLES).to_table(["doc_id"])[0].to_pylist()))
         updates = {"new": [pmids[-1] + 1 + at for at in range(len(pmids) // 100)], "scattered": pmids[::100]}
         timings = {
             name: time_msds(*run, *write_update(files[0], changed, Path(folder), 1000 * at))

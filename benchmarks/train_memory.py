@@ -8,14 +8,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from timing import time_msds
 
-from msds_spark.lake.reader import LakeReader
+from msds_spark.lake.arrow_lake import open_lake
+from msds_spark.lake.examples import open_examples
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lake")
     parser.add_argument("sizes", type=int, nargs="+")
     args = parser.parse_args()
-    examples = LakeReader(args.lake).examples(None, "treats").to_table()
+    examples = open_examples(open_lake(args.lake), None, "treats").to_table()
     for size in args.sizes:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "examples.parquet")

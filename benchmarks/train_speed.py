@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from msds_spark.config import TrainConfig
-from msds_spark.lake.reader import LakeReader
+from msds_spark.lake.arrow_lake import open_lake
 from msds_spark.supervise.held_out import HeldOut
 from msds_training.backends import Backend
 from msds_training.classification import Trainer, probabilities
@@ -45,7 +45,7 @@ def plain(data: Split, config: TrainConfig) -> float:
 
 
 def member(loop, args: argparse.Namespace, seed: int) -> tuple[int, float]:
-    pairs = labeled_pairs(LakeReader(args.lake), args.labeled, "train", ["NA", "treats"])
+    pairs = labeled_pairs(open_lake(args.lake), args.labeled, "train", ["NA", "treats"])
     data = Split(Dataset(pairs.to_batches(), HeldOut([]), args.labeled), seed)
     config = TrainConfig(model="bilstm", epochs=args.epochs, patience=args.epochs, seed=seed)
     return data.size * args.epochs, loop(data, config)

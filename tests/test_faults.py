@@ -95,7 +95,7 @@ def test_ten_kills(scenarios, which):
 
 
 def compact(msds, table):
-    msds.spark.sql(f"OPTIMIZE delta.`{msds.root / table.name}` ZORDER BY (doc_id)")
+    msds.spark.sql(f"OPTIMIZE delta.`{msds.root / table.name}` ZORDER BY ({next(iter(table.columns))})")
 
 
 def vacuum(msds, table):

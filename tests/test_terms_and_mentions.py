@@ -50,13 +50,15 @@ def as_bioc():
 def as_xml(document):
     def annotation(one):
         infons = "".join(f'<infon key="{key}">{value}</infon>' for key, value in one["infons"].items())
-        return f'<annotation>{infons}<location offset="{one["locations"][0]["offset"]}"/><text>{one["text"]}</text></annotation>'
+        place = f'<location offset="{one["locations"][0]["offset"]}"/>'
+        return f"<annotation>{infons}{place}<text>{one['text']}</text></annotation>"
 
-    passages = "".join(
-        f"<passage><offset>{one['offset']}</offset><text>{one['text']}</text>{''.join(map(annotation, one['annotations']))}</passage>"
-        for one in document["passages"]
-    )
-    return f'<!DOCTYPE collection SYSTEM "BioC.dtd"><collection><key/><document><id>1</id>{passages}</document></collection>'
+    def passage(one):
+        annotations = "".join(map(annotation, one["annotations"]))
+        return f"<passage><offset>{one['offset']}</offset><text>{one['text']}</text>{annotations}</passage>"
+
+    body = f"<document><id>1</id>{''.join(map(passage, document['passages']))}</document>"
+    return f'<!DOCTYPE collection SYSTEM "BioC.dtd"><collection><key/>{body}</collection>'
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from os.path import commonprefix
 
 import numpy as np
 
@@ -43,7 +42,7 @@ class Placer:
         rivals = []
         for at in self._occurrences(key):
             left, right = self._plain[max(0, at - len(before)) : at], self._plain[at + len(key) :][: len(after)]
-            agreement = len(commonprefix([left[::-1], before[::-1]])) + len(commonprefix([right, after]))
+            agreement = _shared(left[::-1], before[::-1]) + _shared(right, after)
             start, last = np.searchsorted(self._ends, [at, at + len(key) - 1], "right").tolist()
             rivals.append((agreement, (start, last + 1) not in self._taken, -start, last + 1))
         if not rivals:
@@ -66,3 +65,8 @@ class Placer:
         opening, closing = (re.match(r"\W*", text)[0] for text in (mention, mention[::-1]))  # type: ignore[index]
         start -= len(opening) * self._text.endswith(opening, 0, start)
         return start, end + len(closing) * self._text.startswith(closing[::-1], end)
+
+
+def _shared(one: str, other: str) -> int:
+    """Count the characters that both start with."""
+    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))

@@ -51,7 +51,8 @@ class PubTatorBatch:
         columns = (*(column.tolist() for column in found[:3]), found.concept_id.to_pylist(), found.preferred.tolist())
         for row in zip(*columns, strict=True):
             ours[row[0]].append(row)
-        edges, rows = np.searchsorted(document, np.arange(len(self.given) + 1)).tolist(), []
+        edges = np.searchsorted(document, np.arange(len(self.given) + 1)).tolist()
+        rows: list[Row] = []
         for given, first, stop in zip(self.given, edges, edges[1:], strict=False):
             self.counts["documents_that_pubtator_lacks"] += given is None
             theirs = None if given is None else self._placed(given, sentences[first:stop])

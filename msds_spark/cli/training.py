@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,7 @@ def pretrain(request: Request) -> None:
 def experiment(request: Request) -> None:
     from msds_training.experiments.run import run_experiment
 
-    _on_each_worker(request, lambda *work: run_experiment(request["name"], *work, _examples_of_recipe))
+    _on_each_worker(request, partial(run_experiment, request["name"], label=_examples_of_recipe))
 
 
 def evaluate(request: Request) -> None:

@@ -19,7 +19,11 @@ LEASE = Table("_lease", "Its properties name the run that is writing to the lake
 SECONDS_BETWEEN_HEARTBEATS, MISSED_HEARTBEATS = 5.0, 6
 HOLDER, FREE = "msds.holder", "none"
 # A checkpoint needs Spark tasks, and the holder's own work may have taken every core.
-LOG_SETTINGS = {"delta.logRetentionDuration": "interval 1 hours", "delta.checkpointInterval": "1000"}
+LOG_SETTINGS = {
+    "delta.checkpointInterval": "1000",
+    "delta.logRetentionDuration": "interval 1 hours",
+    "delta.deletedFileRetentionDuration": "interval 1 hours",
+}
 
 
 @contextmanager

@@ -84,7 +84,8 @@ def _text_documents(path: Path) -> Iterator[Document]:
 
 def _from_bioc(document: dict[str, Any]) -> Document:
     """A full text goes by its PMC id, and only its title and abstract are read."""
-    doc_id, mentions = document.get("pmid") or document["id"], []
+    doc_id = document.get("pmid") or document["id"]
+    mentions: list[Mention] = []
     for passage in document["passages"]:
         infons = passage.get("infons") or {}
         doc_id = infons.get("article-id_pmid") or doc_id

@@ -98,7 +98,7 @@ def extract(job: Job, target: Slice) -> None:
 def _sentences(job: Job, target: Slice, recipe: Recipe, descriptors: dict[str, int], pending: Pending) -> DataFrame:
     """Select the pending sentences that the recipe reads, each with its article's indexing."""
     sentences = job.tables.read(target.corpus.sentences).select(SENTENCE_COLUMNS)
-    wanted = for_join(pending.documents.select("doc_id"), pending.count)
+    wanted = for_join(pending.documents.select("doc_id"), pending.size)
     if not recipe.reads:
         return sentences.join(wanted, "doc_id", "left_semi")
     numbers, schema = ship(job.spark, descriptors), pa.schema([*ARTICLES.subset("doc_id"), *INDEXING])
@@ -107,8 +107,8 @@ def _sentences(job: Job, target: Slice, recipe: Recipe, descriptors: dict[str, i
         return apply_kernel(articles, lambda rows: [encode_indexing(rows, recipe, numbers())], schema)
 
     articles = job.tables.read(ARTICLES).select("doc_id", "headings")
-    if pending.count <= MOST_ROWS_TO_BROADCAST:
+    if pending.size <= MOST_ROWS_TO_BROADCAST:
         indexing = encoded(articles.join(wanted, "doc_id", "left_semi"))
     else:  # Headings are far larger than their encoding, so it is the encoding that is shuffled.
         indexing = encoded(articles).join(wanted, "doc_id", "left_semi")
-    return sentences.join(for_join(indexing, pending.count), "doc_id")
+    return sentences.join(for_join(indexing, pending.size), "doc_id")

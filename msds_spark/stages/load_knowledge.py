@@ -13,7 +13,7 @@ from msds_spark.sources.files import find_files
 from msds_spark.sources.semnet import read_semnet
 from msds_spark.stages.job import Job
 from msds_spark.supervise.knowledge import ROLES
-from msds_spark.tables import CONCEPTS, KNOWN_PAIRS, REJECTS, SEMNET, TERMS, USER_TERMS, USER_VOCABULARY
+from msds_spark.tables import ALIASES, CONCEPTS, KNOWN_PAIRS, REJECTS, SEMNET, TERMS, USER_TERMS, USER_VOCABULARY
 from msds_spark.vocabulary.mesh import Mesh
 from msds_spark.vocabulary.namespaces import check_namespace
 from msds_spark.vocabulary.user_terms import additions

@@ -35,7 +35,7 @@ def load_mentions(job: Job, paths: Sequence[str]) -> None:
             ).collect()[0]
             if not count:
                 raise UserError(f"{files[0]}: it has no document with a PMID")
-            job.lake.add_missing(REJECTS, [Reject(*place, "the document has no valid PMID") for place in places])
+            job.lake.add_missing(REJECTS, [Reject(file, at, "the document has no valid PMID") for file, at in places])
             added = _commit(job, parsed.filter(~is_rejected), count)
         run.counts = {
             "files": len(files),

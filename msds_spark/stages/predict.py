@@ -76,11 +76,11 @@ def _scored(job: Job, target: Slice, model: tuple[Scorer, Knowledge], pending: P
         tasks = job.config.spark.partitions or min(max(count // DOCUMENTS_PER_TASK, fewest), MOST_TASKS)
         return apply_kernel(sentences.repartition(tasks, "doc_id"), kernel, OUTPUT, corpus.is_clinical)
 
-    if pending.count <= DOCUMENTS_PER_WAVE:
-        with cached(scored(pending.documents, pending.count)) as rows:
+    if pending.size <= DOCUMENTS_PER_WAVE:
+        with cached(scored(pending.documents, pending.size)) as rows:
             yield rows
         return
-    keys, waves = pending.documents.columns, min(-(-pending.count // DOCUMENTS_PER_WAVE), MOST_WAVES)
+    keys, waves = pending.documents.columns, min(-(-pending.size // DOCUMENTS_PER_WAVE), MOST_WAVES)
     left = pending.documents.join(tables.read(corpus.staged, **target.partition), keys, "left_anti")
     with cached(left.withColumn("wave", F.pmod(F.xxhash64("doc_id"), F.lit(waves)))) as left:
         for wave, count in sorted(left.groupBy("wave").count().collect()):
@@ -88,7 +88,7 @@ def _scored(job: Job, target: Slice, model: tuple[Scorer, Knowledge], pending: P
             rows = scored(documents, count).join(for_join(documents, count), "doc_id")
             tables.append(corpus.staged, rows, **target.partition)
     staged = tables.read(corpus.staged, **target.partition)
-    yield staged.join(for_join(pending.documents, pending.count), keys, "left_semi")
+    yield staged.join(for_join(pending.documents, pending.size), keys, "left_semi")
 
 
 def _score(model: Callable[[], tuple[Scorer, Knowledge]], sentences: pa.RecordBatch) -> Iterator[pa.RecordBatch]:

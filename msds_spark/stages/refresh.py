@@ -18,7 +18,7 @@ from msds_spark.tables import LEDGER
 class Pending(NamedTuple):
     documents: DataFrame
     """This has `doc_id`, and the `digest` and `settings` that the ledger will record."""
-    count: int
+    size: int
 
 
 Derive = Callable[[Pending], AbstractContextManager[DataFrame]]

@@ -21,7 +21,9 @@ def additions(user_terms: pa.Table, concepts: pa.Table, aliases: pa.Table) -> Ad
     given, meanings = user_terms["concept_id"].combine_chunks(), defaultdict(list)
     for row in aliases.filter(pc.field("alias_id").isin(given)).sort_by("concept_id").to_pylist():
         meanings[row["alias_id"]].append(row["concept_id"])
-    names, types, files = defaultdict(list), defaultdict(set), {}
+    names: dict[str, list[str]] = defaultdict(list)
+    types: dict[str, set[str]] = defaultdict(set)
+    files: dict[str, str] = {}
     for row in user_terms.sort_by([("file", "ascending"), ("position", "ascending")]).to_pylist():
         concept_id = next(iter(meanings[row["concept_id"]]), row["concept_id"])
         names[concept_id] += filter(None, [row["term"]])
@@ -30,7 +32,7 @@ def additions(user_terms: pa.Table, concepts: pa.Table, aliases: pa.Table) -> Ad
 
     is_named = pc.field("concept_id").isin(pa.array(names, pa.string()))
     known = {row["concept_id"]: row for row in concepts.filter(is_named).to_pylist()}
-    new = [
+    new: list[tuple] = [
         (one, next(iter(own), one), None, sorted(types[one]), files[one], [], [], [], files[one], USER_VOCABULARY)
         for one, own in names.items()
         if one not in known
