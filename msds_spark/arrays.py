@@ -1,6 +1,6 @@
 """Array functions that several kernels share."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -89,6 +89,18 @@ def conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
 
 def slices_of(batch: pa.RecordBatch, size: int) -> Iterator[pa.RecordBatch]:
     return (batch.slice(start, size) for start in range(0, len(batch), size))
+
+
+def joined_batches(batches: Iterable[pa.RecordBatch], least_rows: int) -> Iterator[pa.RecordBatch]:
+    """Join batches until each has this many rows, or 64 MB. None is empty."""
+    waiting: list[pa.RecordBatch] = []
+    for batch in filter(len, batches):
+        waiting.append(batch)
+        if sum(map(len, waiting)) >= least_rows or sum(one.nbytes for one in waiting) >= 64 << 20:
+            yield pa.concat_batches(waiting) if waiting[1:] else batch
+            waiting = []
+    if waiting:
+        yield pa.concat_batches(waiting)
 
 
 def run_starts(values: pa.Array) -> Ints:

@@ -11,7 +11,7 @@ import ijson
 
 from msds_spark.errors import UserError
 from msds_spark.sources import archives
-from msds_spark.sources.files import open_bytes, open_text, opening
+from msds_spark.sources.files import first_block, open_bytes, open_text, opening
 from msds_spark.sources.xml import Element, read_records
 
 FILE_SUFFIXES = (".xml", ".json", ".jsonl", ".txt", ".pubtator", ".biocjson", ".biocxml")
@@ -39,7 +39,9 @@ class Document(NamedTuple):
 
 
 def read_pubtator(path: Path) -> Iterator[Document]:
-    return archives.read_archive(path, FILE_SUFFIXES, _read_file) if archives.is_archive(path) else _read_file(path)
+    if archives.is_archive(first_block(path)):
+        return archives.read_archive(path, FILE_SUFFIXES, _read_file)
+    return _read_file(path)
 
 
 def _read_file(path: Path) -> Iterator[Document]:

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.storagelevel import StorageLevel
 
-from msds_spark.arrays import conform
+from msds_spark.arrays import conform, joined_batches
 from msds_spark.errors import withholding_text
 
 T = TypeVar("T")
@@ -19,12 +19,14 @@ MOST_ROWS_TO_BROADCAST = 250_000
 MOST_TASKS = 2000
 
 
-def apply_kernel(rows: DataFrame, kernel: Kernel, schema: pa.Schema, is_clinical: bool = False) -> DataFrame:
+def apply_kernel(
+    rows: DataFrame, kernel: Kernel, schema: pa.Schema, is_clinical: bool = False, least_rows: int = 1
+) -> DataFrame:
     """Run a kernel on each batch. It may leave columns out, so that it can give rows of several kinds."""
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         with withholding_text(is_clinical):
-            for batch in filter(len, batches):
+            for batch in joined_batches(batches, least_rows):
                 yield from (conform(made, schema) for made in kernel(batch) if len(made))
 
     return rows.mapInArrow(run, from_arrow_schema(schema))

@@ -14,7 +14,7 @@ from msds_spark.errors import UserError
 from msds_spark.spark.environment import shipping_settings
 from msds_spark.spark.runtime import delta_jars, s3_jars, spark_home
 
-FREE_TEXT = ("title", "abstract", "text", "example_id", "digest")
+FREE_TEXT = ("title", "abstract", "text", "sentence", "example_id", "digest")
 ARROW_OPTIONS = "-Darrow.enable_unsafe_memory_access=true -Darrow.enable_null_check_for_get=false"
 # The site's spark-defaults.conf overrides these.
 DEFAULTS = {
@@ -47,7 +47,8 @@ LISTS = {
 }
 # The optimising compiler is kept for the loops over data; by default it spends seconds on Spark's planner.
 LOCAL_JAVA_OPTIONS = (
-    "-XX:+UseParallelGC -XX:Tier4InvocationThreshold=100000 -XX:Tier4MinInvocationThreshold=20000"
+    "-XX:+UseParallelGC -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages"
+    " -XX:Tier4InvocationThreshold=100000 -XX:Tier4MinInvocationThreshold=20000"
     " -XX:Tier4CompileThreshold=300000 -XX:Tier4BackEdgeThreshold=500000"
 )
 
@@ -111,6 +112,7 @@ def _local_settings() -> dict[str, str]:
         "spark.driver.defaultJavaOptions": f'"-Dlog4j2.configurationFile={no_log}"',
         "spark.driver.extraJavaOptions": f"{LOCAL_JAVA_OPTIONS} {ARROW_OPTIONS}",
         "spark.pyspark.python": sys.executable,
+        "spark.sql.files.maxPartitionBytes": "64m",
         "spark.sql.shuffle.partitions": str(max(16, 4 * cores)),
     }
 

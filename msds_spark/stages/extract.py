@@ -30,6 +30,7 @@ OUTPUT = pa.schema(
         *LEDGER.subset("counts"),
     ]
 )
+BATCH_SIZE = 80_000  # Arrow compiles a recipe's patterns anew for each batch, which is half the cost of a small one.
 TREE_COLUMNS = ["concept_id", "descriptor_id", "name", "tree_numbers", "actions", "mapped_to"]
 
 
@@ -80,8 +81,9 @@ def extract(job: Job, target: Slice) -> None:
             knowledge.set_tree(tree)
             descriptors = descriptor_numbers(knowledge, terms) if recipe.reads else {}
             labeller = ship(job.spark, labelling.Labeller(recipe, knowledge))
-            sentences = _sentences(job, target, recipe, descriptors, pending)
-            with cached(apply_kernel(sentences, lambda rows: labeller()(rows), OUTPUT, corpus.is_clinical)) as rows:
+            sentences = _sentences(job, target, recipe, descriptors, pending).withColumn("source", F.lit(corpus.source))
+            examples = apply_kernel(sentences, lambda rows: labeller()(rows), OUTPUT, corpus.is_clinical, BATCH_SIZE)
+            with cached(examples) as rows:
                 yield rows
 
         contents = knowledge.fingerprint, *map(content_hash, (tree, terms, pa.table({"pair": known})))
@@ -97,7 +99,7 @@ def extract(job: Job, target: Slice) -> None:
 
 def _sentences(job: Job, target: Slice, recipe: Recipe, descriptors: dict[str, int], pending: Pending) -> DataFrame:
     """Select the pending sentences that the recipe reads, each with its article's indexing."""
-    sentences = job.tables.read(target.corpus.sentences).select(SENTENCE_COLUMNS)
+    sentences = job.tables.read(target.corpus.sentences).select(SENTENCE_COLUMNS).drop("source")
     wanted = for_join(pending.documents.select("doc_id"), pending.size)
     if not recipe.reads:
         return sentences.join(wanted, "doc_id", "left_semi")
