@@ -5,6 +5,6 @@ spark:
   conf:
     spark.driver.memory: 4g
     spark.executor.cores: 4
-    spark.executor.memory: 2g
-    # Python workers need up to 1.5 GB a core beside that.
-    spark.executor.memoryOverhead: 6g
+    spark.executor.memory: 4g
+    # Python workers need up to 2 GB a core beside that, with UMLS.
+    spark.executor.memoryOverhead: 8g

@@ -3,10 +3,11 @@ lake: s3://my-bucket/msds-lake
 spark:
   master: k8s://https://kubernetes.default.svc
   conf:
-    # It needs the driver's Spark version, and its minor version of Python. It needs no Python library.
+    # It needs the driver's Spark version, and its minor version of Python. Spark's official images
+    # have a Python that is too old. It needs no Python library.
     spark.kubernetes.container.image: my-spark-image
     spark.driver.memory: 4g
     spark.executor.instances: 16
     spark.executor.cores: 4
-    spark.executor.memory: 2g
-    spark.executor.memoryOverhead: 6g
+    spark.executor.memory: 4g
+    spark.executor.memoryOverhead: 8g

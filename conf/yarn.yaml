@@ -1,5 +1,6 @@
 # YARN, from an edge node that has HADOOP_CONF_DIR set. This profile has not been run.
-# For hdfs:// URIs, Arrow needs libhdfs and CLASSPATH=$(hadoop classpath --glob), here and on the executors.
+# For inputs on HDFS, and the commands that use no Spark, Arrow needs libhdfs and
+# CLASSPATH=$(hadoop classpath --glob), here and on the executors.
 lake: hdfs://namenode:8020/msds/lake
 spark:
   master: yarn
@@ -7,5 +8,5 @@ spark:
     spark.driver.memory: 4g
     spark.executor.instances: 16
     spark.executor.cores: 4
-    spark.executor.memory: 2g
-    spark.executor.memoryOverhead: 6g
+    spark.executor.memory: 4g
+    spark.executor.memoryOverhead: 8g
