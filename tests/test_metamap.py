@@ -25,7 +25,7 @@ from msds_spark.corpora import LITERATURE
 from msds_spark.errors import UserError
 from msds_spark.stages import annotators
 from msds_spark.stages.pipeline import catch_up_and_extract
-from msds_spark.tables import EXAMPLES, REJECTS, SENTENCES
+from msds_spark.tables import ARTICLES, EXAMPLES, REJECTS, SENTENCES, Reject
 
 
 def test_real_output_points_at_the_text_that_it_quotes(data):
@@ -245,3 +245,10 @@ def test_a_rejected_note_does_not_excuse_an_article(msds, home, licensed, traine
     with pytest.raises(UserError, match="1 documents wait for metamap; run `msds annotate --scope all`"):
         msds(predict_lake, trained.model)
     msds(predict_lake, trained.model, scope="recipe")
+
+
+def test_a_document_that_was_once_rejected_keeps_its_sentences(msds, licensed):
+    msds.annotate(**licensed("Budesonide for asthma."))
+    (stored,) = msds.rows(ARTICLES, doc_id="1")
+    msds.lake.add_missing(REJECTS, [Reject("a.xml", 1, "it hung", "1", "medline", stored["text_digest"])])
+    assert msds(catch_up_and_extract)["positives"] == 1

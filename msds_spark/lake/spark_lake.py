@@ -69,7 +69,7 @@ class SparkLake(Lake):
 
     def _exists(self, name: str) -> bool:
         try:
-            self._spark.read.text(self._glob(name)).inputFiles()
+            self._spark.read.text(self._glob(name), recursiveFileLookup=True).inputFiles()
         except Exception as error:
             if DENIED.search(str(error)):
                 raise PermissionError(f"no permission to read {name}") from None

@@ -50,7 +50,7 @@ class SparkTables:
         names = [name for name in table.columns if name not in constants]
         signed = (
             frame.select((F.xxhash64(*names).cast("decimal(38)") * sign).alias("hash"))
-            for frame, sign in ((rows, 1), (self.read(table, **constants), -1))
+            for frame, sign in ((_complete(table, rows, constants), 1), (self.read(table, **constants), -1))
         )
         if next(signed).union(next(signed)).agg(F.sum("hash")).collect()[0][0] or not self._lake.has(table):
             self.overwrite(table, rows, **constants)
@@ -67,7 +67,7 @@ class SparkTables:
             " WHEN MATCHED THEN DELETE WHEN NOT MATCHED AND changes.deleted_id IS NULL THEN INSERT *"
         )
         with cached(changes):
-            changes.count()  # once Spark knows that they are few, it broadcasts them
+            changes.count()  # Once Spark knows that they are few, it broadcasts them to find the files to rewrite.
             self._commit(table, lambda: self.spark.sql(statement, changes=changes).collect())
 
     def delete(self, table: Table, deleted: DataFrame, **constants: str) -> None:

@@ -23,6 +23,9 @@ DEFAULTS = {
     "spark.databricks.delta.snapshotPartitions": "1",
     "spark.databricks.delta.autoCompact.minNumFiles": "16",
     "spark.databricks.delta.autoCompact.minFileSize": str(4 << 20),
+    # This would have one task write a whole slice.
+    "spark.databricks.delta.merge.repartitionBeforeWrite.enabled": "false",
+    "spark.sql.join.preferSortMergeJoin": "false",
     "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
     "spark.sql.maxConcurrentOutputFileWriters": "8",  # This spares sorting rows that are all of one partition.
     "spark.sql.codegen.cache.maxEntries": "2000",

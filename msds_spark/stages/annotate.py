@@ -124,24 +124,24 @@ class Annotation:
             self.counts["outdated_sentences_removed"] = sizes["outdated"]
 
     def _plan(self, excused: Sequence[Reject] = ()) -> DataFrame:
-        """Compare the documents with their sentences."""
+        """Compare the documents with their sentences. Those that are `excused` are not pending."""
         keys = ["doc_id", "text_digest"]
         documents = self._with_mentions(self._documents().select(*keys, self._is_in_scope().alias("is_in_scope")))
         documents = documents.select(*keys, "is_in_scope", F.col("mentions_digest").alias("given_digest"))
-        if excused:
-            rows = REJECTS.arrow(excused).select(keys)
-            documents = documents.join(F.broadcast(from_arrow(self.job.spark, rows)), keys, "left_anti")
+        excuses = from_arrow(self.job.spark, REJECTS.arrow(excused).select(keys)).distinct()
+        documents = documents.join(F.broadcast(excuses.withColumn("is_excused", F.lit(True))), keys, "left")
         is_kept, exists = F.col("annotator").isin(list(map(str, self.kept))), F.col("is_in_scope").isNotNull()
         has_given = F.col("given_digest").eqNullSafe(F.col("mentions_digest"))
         is_current = (exists & F.col("is_whole") & is_kept & has_given).eqNullSafe(True)
         # A document that has been annotated stays so, unless it would take a slow annotator's time to change its own.
         was_annotated = is_kept if self.chosen.is_slow else F.col("annotator").isNotNull()
+        is_due = (F.col("is_in_scope") | was_annotated) & F.col("is_excused").isNull()
         return documents.join(annotated_documents(self.job, self.corpus), keys, "full").select(
             "doc_id",
             "rows",
             exists.alias("exists"),
             is_current.alias("is_current"),
-            (exists & ~is_current & (F.col("is_in_scope") | was_annotated)).eqNullSafe(True).alias("is_pending"),
+            (exists & ~is_current & is_due).eqNullSafe(True).alias("is_pending"),
             (F.col("rows").isNotNull() & ~is_current).alias("is_outdated"),
         )
 
