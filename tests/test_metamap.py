@@ -224,7 +224,7 @@ def test_no_change_discards_its_work_without_reannotate(msds, licensed, monkeypa
 def test_batches_are_committed_in_waves(msds, home, licensed):
     settings = licensed(*(f"Asthma {number}." for number in range(6))) | {"metamap__batch_size": 1}
     msds.annotate(**settings)
-    assert (msds.lake.version(SENTENCES), len(msds.lake.delta(SENTENCES).file_uris())) == (0, 1)
+    assert (msds.lake.version(SENTENCES), len(msds.lake.delta(SENTENCES).file_uris())) == (1, 1)
 
     (home / "records").unlink()
     msds.annotate(
@@ -233,7 +233,7 @@ def test_batches_are_committed_in_waves(msds, home, licensed):
         wave_minutes=1e-9,
         spark__partitions=1,
     )
-    assert msds.lake.version(SENTENCES) == 3
+    assert msds.lake.version(SENTENCES) == 4
     assert len(msds.rows(SENTENCES, annotator=msds.rows(SENTENCES)[0]["annotator"])) == 12
     assert (home / "records").read_text().count("Asthma") == 12  # Each went once through each of the two processes.
 

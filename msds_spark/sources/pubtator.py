@@ -76,9 +76,9 @@ def _text_documents(path: Path) -> Iterator[Document]:
                 fields = line.split("\t")
                 if passage := TEXT_LINE.match(line):
                     text += line[passage.end() :] + " "
-                elif len(fields) < 4 or not text:
+                elif len(fields) < 4 or len(fields) < 4 + fields[1].isdecimal() or not text:
                     raise UserError(f"{path}: line {number} is truncated, or is not in PubTator's format")
-                elif fields[1].isdecimal() and len(fields) > 4:  # The other lines are relations.
+                elif fields[1].isdecimal():  # The other lines are relations.
                     start = int(fields[1][:12])
                     found[start, line] = _mention(text, start, fields[3], fields[4], "".join(fields[5:6]))
             yield Document(doc_id, [mention for _, own_mentions in sorted(found.items()) for mention in own_mentions])
