@@ -45,7 +45,7 @@ def read_citations(files: list[Path]) -> list[Citation]:
 
 class Gold(NamedTuple):
     documents: dict[str, list[str]]
-    """The title and the abstract, by PMID."""
+    """This maps each PMID to its title and abstract."""
     mentions: set[Mention]
     facts: dict[str, set[Fact]]
 
@@ -56,19 +56,19 @@ class Gold(NamedTuple):
 
 
 def concepts_under(concepts: list[dict], branches: str) -> set[str]:
-    """The descriptors whose tree number matches `branches`, and the supplementary concepts that map to them."""
+    """Return the descriptors whose tree number matches `branches`, and the supplementary concepts mapped to them."""
     inside = [one for one in concepts if any(re.match(branches, number) for number in one["tree_numbers"])]
     names = {one["name"] for one in inside}
     return {one["concept_id"] for one in inside + [one for one in concepts if names.intersection(one["mapped_to"])]}
 
 
 def scored_concepts(concepts: list[dict], gold: Gold) -> set[str]:
-    """NCBI-disease, which has no relations, marks only diseases. The other corpora mark chemicals too."""
+    """Return the concepts to score: diseases, and also chemicals unless the corpus is NCBI-disease (no relations)."""
     return concepts_under(concepts, f"{DISEASES}|{CHEMICALS}" if gold.facts else DISEASES)
 
 
 def read_pubtator(path: Path) -> Gold:
-    """Only chemicals and diseases are kept, and only those with an id."""
+    """Read a gold corpus, keeping only the chemicals and diseases that have an id."""
     gold, kinds = Gold(defaultdict(list), set(), defaultdict(set)), {}
     for line in gzip.decompress(path.read_bytes()).decode().splitlines():
         pmid, *fields = line.split("\t")
@@ -107,7 +107,7 @@ def preferred_mentions(annotator: Annotator, documents: dict[str, list[str]]) ->
 
 
 def scores(found: set[Mention], gold: Gold, scored: set[str]) -> str:
-    """Mention scores, and the share of each relation's facts whose two concepts are both found."""
+    """Format the mention scores, and the share of each relation's facts whose two concepts are both found."""
     named = {(pmid, concept) for pmid, *_, concept in found}
     found = {mention for mention in found if mention[0] in gold.documents and mention[3] in scored}
     right = 100 * len(found & gold.mentions)

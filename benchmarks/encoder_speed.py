@@ -41,7 +41,7 @@ def ours(config, train, test):
 
 
 def theirs(config, train, test):
-    """Trainer's defaults, with dynamic padding. The pipeline gets whichever batch size is fastest."""
+    """Train with Trainer's defaults and dynamic padding, and predict at the pipeline's fastest batch size."""
 
     def texts(pairs):
         bound = map(bind, *(pairs[name].to_pylist() for name in ("sentence", *SPANS)))

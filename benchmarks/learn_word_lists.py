@@ -27,7 +27,7 @@ from msds_spark.sources.headings import heading_lists
 
 WORD = re.compile(r"\w+(?:-\w+)*|\S")
 ACRONYM = re.compile(r"(?=.*[A-Z].*[A-Z])[\w-]{2,7}[^\Ws]")
-# Indexers leave out many things that a text names in passing, so a word in these branches needs more to condemn it.
+# Indexers omit much that a text names in passing, so a false friend in these branches needs more evidence.
 CONCRETE = ("A", "C", "D", "E02", "E04", "E07", "F03")
 NAMED_IN_PASSING = ("B", "E", "G", "M", "Z", *CONCRETE)
 
@@ -35,19 +35,19 @@ NAMED_IN_PASSING = ("B", "E", "G", "M", "Z", *CONCRETE)
 class Article(NamedTuple):
     headings: set[str]
     qualifiers: set[str]
-    """The word keys of its qualifiers' names."""
+    """These are the word keys of the article's qualifier names."""
     places: set[str]
-    """The tree numbers of its headings."""
+    """These are the tree numbers of the article's headings."""
     branches: set[str]
-    """Those, and every tree number above them."""
+    """These are the same tree numbers, with all their ancestors."""
     mentions: set[tuple[str, str]]
-    """The text and the concept id of each mention."""
+    """Each mention is a pair of its text and its concept id."""
     unmatched: set[str]
-    """The words and the pairs of words that no mention covers."""
+    """These are the words and word pairs that no mention covers."""
 
 
 class Indexing:
-    """The indexed articles, as the annotator sees them without the learned lists."""
+    """This holds the indexed articles, annotated without the learned word lists."""
 
     def __init__(self, citations: pa.Table, concepts: list[dict], terms: pa.Table) -> None:
         self.names = {concept["concept_id"]: concept["name"] for concept in concepts}
@@ -124,7 +124,7 @@ def false_friends(indexing: Indexing) -> Iterator[tuple[str, str]]:
 
 
 def synonyms(indexing: Indexing) -> Iterator[tuple[str, str]]:
-    """Many phrases go with a heading without naming it, so a synonym must also resemble one of the heading's terms."""
+    """Find phrases that usually occur with one heading and, since that alone is weak evidence, resemble its terms."""
     phrases = indexing.by_phrase(
         [text.lower() for text in article.unmatched if re.fullmatch(r"[A-Za-z][a-z]{3,}(?: [a-z]+)?", text)]
         for article in indexing.articles
@@ -153,7 +153,7 @@ def synonyms(indexing: Indexing) -> Iterator[tuple[str, str]]:
 
 
 def _names_disease(phrase: str, term: str, is_name: bool, share: float) -> bool:
-    """Whether the phrase is the term cut short ('myeloma', 'Hodgkin') or its adjective ('psoriatic')."""
+    """Tell whether the phrase is the term shortened ('myeloma', 'Hodgkin') or its adjective ('psoriatic')."""
     words, keys = phrase.split(), [word_key(word) for word in re.findall(r"\w\w+", term)]
     own = list(map(word_key, words))
     if len(words) > 1:

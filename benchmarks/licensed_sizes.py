@@ -21,7 +21,7 @@ def lines_of(path: Path) -> list[str]:
 
 
 def umls(folder: Path, args: argparse.Namespace) -> None:
-    """The stand-in's terms, then new ones of 1 to 8 of their words; one in six also has a word of its own."""
+    """Time loading and annotating with the stand-in's terms, padded with invented terms of up to 8 words."""
     atoms, rng = lines_of(args.stand_in / "MRCONSO.RRF.gz"), random.Random(0)
     words = [word for atom in atoms for word in re.findall(r"[A-Za-z]{3,}", atom.split("|")[14])]
     with (folder / "MRCONSO.RRF").open("w") as names, (folder / "MRSTY.RRF").open("w") as types:
@@ -40,7 +40,7 @@ def umls(folder: Path, args: argparse.Namespace) -> None:
 
 
 def semmeddb(folder: Path, args: argparse.Namespace) -> None:
-    """Rows of the stand-in with their objects shuffled, so that nearly every pair is a new one."""
+    """Time loading and running with the stand-in's rows, shuffled so that nearly every pair is new."""
     rows, rng = list(csv.reader(lines_of(args.stand_in / "PREDICATION.csv.gz"), escapechar="\\")), random.Random(0)
     sides = [[",".join(f'"{cell}"' for cell in row[at : at + 4]) for row in rows] for at in (4, 8)]
     for size in args.rows:
@@ -55,7 +55,7 @@ def semmeddb(folder: Path, args: argparse.Namespace) -> None:
 
 
 def notes(folder: Path, args: argparse.Namespace) -> None:
-    """The stand-in's notes over and over, with their digits drawn anew, in one gzip as MIMIC-III's are."""
+    """Time the clinical commands on the stand-in's notes, repeated with new digits in one gzip file, as in MIMIC."""
     texts, rng = [note.text for note in read_notes(args.stand_in, "") if hasattr(note, "text")], random.Random(0)
     path, lake = folder / "NOTEEVENTS.csv.gz", ("--lake", folder / "lake")
     with igzip.open(path, "wt", newline="") as file:

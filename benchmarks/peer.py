@@ -35,7 +35,7 @@ def _tag_file(path: Path) -> int:
 
 
 def citations_per_second(files: list[Path], mesh: Path) -> float:
-    """The clock starts once the matcher is built. The peer makes no pairs and no tables."""
+    """Measure the peer's throughput once its matcher is built. It makes no pairs and no tables."""
     global _tagger
     _tagger = SpacyTagger(mesh)
     with multiprocessing.get_context("fork").Pool(os.cpu_count()) as pool:

@@ -15,7 +15,7 @@ from msds_spark.annotate.word_lists import WordLists, read_lists
 
 
 def learn(train: Gold, found: set[Mention], names: dict[str, str]) -> WordLists:
-    """A text is a synonym if it is mostly labelled with one concept, and a false friend if it is mostly wrong."""
+    """Learn synonyms from the labelled mentions that were missed, and false friends from mostly wrong matches."""
     texts = {pmid: " ".join(parts) for pmid, parts in train.documents.items()}
     everything = "\n".join(texts.values()).lower()
     missed, verdicts = Counter(), defaultdict(list)

@@ -11,7 +11,7 @@ import psutil
 class Timing(NamedTuple):
     seconds: float
     megabytes: dict[str, int]
-    """The most that the driver's Python, Java, and any one Python worker held."""
+    """This is the peak memory of the Python driver, the JVM, and the largest Python worker."""
 
     def __str__(self) -> str:
         return (

@@ -27,7 +27,7 @@ def ours(data: Split, config: TrainConfig) -> float:
 
 
 def plain(data: Split, config: TrainConfig) -> float:
-    """The same module, in float32, on padded shuffled batches."""
+    """Train the same module with a plain loop, in float32, on padded and shuffled batches."""
     torch.manual_seed(config.seed)
     rows, hardware, scores = data.sample(), Hardware.choose(config), []
     model = BiLstm.new([rows], 2, config).to(hardware.device)

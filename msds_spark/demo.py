@@ -20,7 +20,7 @@ from msds_spark.tables import ARTICLES, CONCEPTS
 SAMPLE = Path(__file__).with_name("sample")
 FILES = {"medline": "citations.nbib", "mesh": "mesh.bin", "semnet": "semnet", "pairs": "pairs.csv"}
 MORE_CITATIONS = "composed.nbib"
-# A drug, a disease, and a side effect.
+# Each trial has a drug, a disease and a side effect.
 TRIALS = [
     ("budesonide", "asthma", "cough"),
     ("albuterol", "asthma", "tremor"),
@@ -57,9 +57,11 @@ def demo(config: Config, run: Callable[[Config], None]) -> None:
     print("\nSome of the examples, where 1 means that the [subject] treats the {object}. The articles are invented.")
     for row in sample(open_examples(lake, "default", "treats"), ExportConfig(size=6, ratio="1:1")).to_pylist():
         text = row["sentence"]
-        for role, marks in sorted({"subject": "[]", "object": "{}"}.items(), key=lambda item: -row[f"{item[0]}_start"]):
+        for role, brackets in sorted(
+            {"subject": "[]", "object": "{}"}.items(), key=lambda item: -row[f"{item[0]}_start"]
+        ):
             start, end = row[f"{role}_start"], row[f"{role}_end"]
-            text = f"{text[:start]}{marks[0]}{text[start:end]}{marks[1]}{text[end:]}"
+            text = f"{text[:start]}{brackets[0]}{text[start:end]}{brackets[1]}{text[end:]}"
         print(f"  {row['label']}  {text}")
 
     outputs = Path(config.lake if lake.location.is_local else "")
@@ -82,7 +84,7 @@ def _train_quietly(config: Config, out: Path) -> None:
 
 
 def _refuse_a_real_lake(location: str) -> None:
-    """Invented articles must never get among real ones."""
+    """Refuse a lake that holds other data, so that invented articles never mix with real ones."""
     if (lake := ArrowLake(location)).is_stamped():
         held = (lake.dataset(table).to_table(["file"])["file"].unique().to_pylist() for table in (ARTICLES, CONCEPTS))
         if set().union(*held) - {*FILES.values(), MORE_CITATIONS}:

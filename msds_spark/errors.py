@@ -7,12 +7,12 @@ from pathlib import Path
 
 
 class UserError(Exception):
-    """Something the user can put right. The message names what is wrong and, if it can, the remedy."""
+    """The user can fix this error. Its message says what is wrong and, where possible, how to fix it."""
 
 
 @contextmanager
 def withholding_text(is_clinical: bool) -> Iterator[None]:
-    """A library's error can quote the data that it failed on. Around clinical text, say only what failed and where."""
+    """Reduce an error over clinical text to its type and location, because its message could quote the text."""
     try:
         yield
     except Exception as error:

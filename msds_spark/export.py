@@ -43,7 +43,7 @@ def _write_parquet(batches: Iterable[pa.RecordBatch], path: Path) -> None:
 
 
 def _write_csv(batches: Iterable[pa.RecordBatch], path: Path) -> None:
-    """A cell that a spreadsheet would run as a formula gets a leading apostrophe. Offsets allow for it."""
+    """Write CSV, escaping spreadsheet formulas with a leading apostrophe and shifting the offsets to match."""
     with path.open("wb") as file:
         file.write("\ufeff".encode())  # without this, Excel garbles Greek letters
         with csv.CSVWriter(file, EXAMPLES.schema) as writer:

@@ -47,7 +47,7 @@ def fetch(kind: str, folder: Path, config: FetchConfig, skip: Collection[str] = 
 
 
 def fetch_pubmed(folder: Path, config: FetchConfig, skip: Collection[str] = ()) -> list[Path]:
-    """The paths, in order, of the listed PubMed files that are not named in `skip`. Any that is missing is fetched."""
+    """Download the missing PubMed files that are not in `skip`, and return the paths of all wanted files in order."""
     with _site("pubmed", folder, config) as site:
         return _pubmed(site, folder, config, skip)
 
@@ -64,7 +64,7 @@ def _site(kind: str, folder: Path, config: FetchConfig) -> Iterator["_Site"]:
 def _pubmed(site: "_Site", folder: Path, config: FetchConfig, skip: Collection[str]) -> list[Path]:
     wanted = {name: remote for name, remote in _pubmed_listing(site, config).items() if name not in skip}
     for at, (name, remote) in enumerate(wanted.items(), 1):
-        # A checksum's file is kept once its data has matched it, so a rerun need not read the data again.
+        # The .md5 file is saved only after the data matches it, so a rerun need not check the data again.
         if not ((folder / name).exists() and (folder / f"{name}.md5").exists()):
             stated = site.text(f"{remote}.md5")
             if not (md5 := re.search(r"\b[0-9a-f]{32}\b", stated.lower())):
@@ -75,7 +75,7 @@ def _pubmed(site: "_Site", folder: Path, config: FetchConfig, skip: Collection[s
 
 
 def _pubmed_listing(site: "_Site", config: FetchConfig) -> dict[str, str]:
-    """The name and the path on the server of each file that the settings choose.
+    """Map the name of each file that the settings select to its path on the server.
 
     Each year NLM replaces the baseline and restarts the numbers. Around then, the updates may be missing or still
     be last year's, which the new baseline contains. So only the latest year's files count.
@@ -106,7 +106,7 @@ def _pubmed_listing(site: "_Site", config: FetchConfig) -> dict[str, str]:
 
 
 def _mesh(site: "_Site", folder: Path, config: FetchConfig, skip: Collection[str]) -> None:
-    """The current release is in MESH_FILES, and moves to a folder of its own when the next one comes."""
+    """Download a MeSH release from MESH_FILES, or from its year's folder, where NLM moves it after the next release."""
     years = [int(name[4:8]) for name in site.names(CURRENT_MESH, r"desc\d{4}\.(?:xml|gz)")]
     if not (year := config.year or max(years, default=None)):
         raise UserError(f"{site.root}/{CURRENT_MESH}: it lists no file of descriptors; name a year with --year")
@@ -155,7 +155,7 @@ class _Site:
             raise UserError(f"{root}: a mirror's address starts with https:// or http://")
         self.root, self._pause, self.downloaded = root, pause, 0
         self._console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
-        # Waits double from try to try, unless the server names one.
+        # The wait doubles with each retry, unless the server sends Retry-After.
         retries = urllib3.Retry(TRIES, backoff_factor=pause, status_forcelist=(429, 500, 502, 503, 504))
         try:
             self._pool = _pool_for(root)
@@ -168,7 +168,7 @@ class _Site:
             return response.read().decode(errors="replace")
 
     def names(self, folder: str, pattern: str) -> list[str]:
-        """The sorted names that match in a folder's listing. A folder that is missing has none."""
+        """List the matching names in a remote folder, sorted. A missing folder has none."""
         try:
             listing = self.text(f"{folder}/")
         except _Missing:
@@ -176,7 +176,7 @@ class _Site:
         return sorted(set(re.findall(rf'href="(?:[^"]*/)?({pattern})"', listing, re.IGNORECASE)))
 
     def download(self, path: str, target: Path, md5: str | None = None, place: str = "") -> None:
-        """Download a file unless it is here already. It gets its name only once it is whole."""
+        """Download a file unless it is already here. It gets its final name only once it is complete."""
         with self._request("HEAD", path) as head:
             size = int(head.headers.get("Content-Length", -1))
             stamp = zlib.crc32(f"{size} {head.headers.get('ETag')} {head.headers.get('Last-Modified')}".encode())

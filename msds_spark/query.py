@@ -1,4 +1,4 @@
-"""The ready queries. Their SQL suits both Spark and DuckDB, which has answered before Java would have started."""
+"""The built-in queries. Their SQL runs on Spark and on DuckDB, which answers without waiting for Java to start."""
 
 import re
 import tempfile
@@ -16,7 +16,7 @@ SPARK_SLICE = "CREATE MACRO slice(items, start, size) AS items[start : start + s
 
 class Query:
     def __init__(self, query: str, name: str | None) -> None:
-        """`name` is any of a concept's names."""
+        """`name` is any name of the concept that the query asks about."""
         if query not in QUERIES:
             raise UserError(f"there is no query {query!r}; choose one of {', '.join(QUERIES)}")
         self.sql = QUERIES[query].read_text().partition("\n")[2]
@@ -26,7 +26,7 @@ class Query:
         self.name = (name or "").strip()
 
     def first_rows(self, lake: ArrowLake, limit: int) -> list[dict[str, Any]]:
-        """Answer it with DuckDB, in this process."""
+        """Run the query with DuckDB, in this process."""
         tables = {table: lake.dataset(lake.stored_table(table)) for table in self.tables}
         tables["asked"] = pa.table({"asked_name": [self.name]})
         with tempfile.TemporaryDirectory() as scratch, duckdb.connect(config={"temp_directory": scratch}) as database:

@@ -23,7 +23,7 @@ from msds_spark.errors import UserError
 SENTINEL = "Myocardial infarction (MI)."
 ERROR = re.compile(r"^(?:### MetaMap ERROR|! ).*", re.MULTILINE)
 Document = dict[int, str]
-"""A document's sentences, by their numbers in the batch."""
+"""A document maps each sentence's index in the batch to its text."""
 Hits = dict[int, list[Hit]]
 
 
@@ -32,7 +32,7 @@ class MetaMap:
         self._config = config
 
     def annotate(self, sentences: Sequence[str], document: Ints) -> Mentions:
-        """Run twice, as the paper does: without word-sense disambiguation for candidates, and with it to choose."""
+        """Run MetaMap twice, as the paper does: first for candidates, then with word-sense disambiguation to choose."""
         documents: dict[int, Document] = defaultdict(dict)
         for at, number in enumerate(document.tolist()):
             documents[number][at] = to_ascii(sentences[at])
@@ -55,15 +55,15 @@ class MetaMap:
         for wsd, server in (False, "bin/skrmedpostctl"), (True, "bin/wsdserverctl"):
             output = run_watched(self._command(wsd), _sentinel(0), config.timeout)
             if _sentinel_id(0) not in map(record_of, output.lines):
-                said = ERROR.search(output.errors)
-                cause = said[0][:200] if said else "it gave no answer"
+                reported = ERROR.search(output.errors)
+                cause = reported[0][:200] if reported else "it gave no answer"
                 raise UserError(
                     f"{host}: MetaMap failed on a test sentence ({cause}); "
                     f"run `{server} start` there, and check the metamap settings"
                 )
 
     def _annotate(self, documents: dict[int, Document], wsd: bool, failed: dict[int, str]) -> Hits:
-        """Run a batch, and split it after a fault until each document that fails is found and put in `failed`."""
+        """Annotate a batch, splitting it after an error until each failing document is found and put in `failed`."""
         hits: Hits = {}
         waiting = [list(documents)]
         while waiting:
@@ -97,7 +97,7 @@ class MetaMap:
         for line in output.lines:
             if (record := record_of(line)) in texts:
                 try:
-                    hits[int(record)] += _placed(hits_in(line), texts[record])
+                    hits[int(record)] += _shifted(hits_in(line), texts[record])
                 except ValueError:
                     fault = REPORTED_ERROR
             else:
@@ -145,12 +145,12 @@ def _sentinel(document: int) -> str:
 
 
 def _sentinel_id(document: int) -> str:
-    """The id has no dot, because MetaMap 2016 cuts an id at its first dot."""
+    """Return an id without a dot, because MetaMap 2016 truncates an id at its first dot."""
     return f"end{document}"
 
 
-def _placed(hits: list[Hit], text: str) -> list[Hit]:
-    """MetaMap counts from the first character that is not a space."""
+def _shifted(hits: list[Hit], text: str) -> list[Hit]:
+    """Shift the offsets past any leading spaces, which MetaMap does not count."""
     shift = len(text) - len(text.lstrip())
     if any(hit.end + shift > len(text) for hit in hits):
         raise ValueError("a mention lies outside its record")

@@ -24,7 +24,7 @@ def import_mmlite() -> Any:
 
 
 def build_index(terms: pa.Table, folder: Path) -> Path:
-    """mmlite reads a vocabulary only as RRF files. Types come from `concepts`, so it is given none."""
+    """Build mmlite's index through RRF files, its only input format. Semantic types come from `concepts` instead."""
     with (folder / "MRCONSO.RRF").open("w", encoding="utf-8") as atoms:
         for batch in terms.select(["concept_id", "term", "preferred"]).to_batches(100_000):
             for concept, term, preferred in zip(*batch.to_pydict().values(), strict=True):
@@ -37,7 +37,7 @@ def build_index(terms: pa.Table, folder: Path) -> Path:
 
 class MetaMapLite:
     def __init__(self, index: Callable[[], str]) -> None:
-        """`index` gives the folder that `build_index` made, wherever it is on this machine."""
+        """`index` returns the local path of the folder that `build_index` made."""
         self._index = index
 
     @cached_property
@@ -50,7 +50,7 @@ class MetaMapLite:
         return Mentions.of([row for numbers in documents for row in sorted(self._rows(sentences, numbers))], {})
 
     def _rows(self, sentences: Sequence[str], numbers: list[int]) -> Iterator[Row]:
-        """A document goes in whole, so that its abbreviations are followed."""
+        """Annotate a whole document at once, so that its abbreviations are resolved."""
         starts = [0, *accumulate(len(sentences[number]) + 2 for number in numbers)]
         concepts: dict[tuple[int, int], set[str]] = {}
         for entity in self._tagger.process_text(
@@ -60,7 +60,7 @@ class MetaMapLite:
         for (start, length), ids in concepts.items():
             at = bisect_right(starts, start) - 1
             if start + length <= starts[at + 1] - 2:
-                # It does not choose between concepts. A descriptor comes before a supplementary concept.
+                # mmlite does not choose between concepts, so prefer a descriptor to a supplementary concept.
                 best = min(ids, key=lambda concept: (concept[0] != "D", concept))
                 yield from (
                     (numbers[at], start - starts[at], start - starts[at] + length, concept, concept == best)

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-# The triggers quote the text, so they can hold bars. The fields on either side of them cannot.
+# The trigger field quotes the text, so it can contain '|'. The fields on either side of it cannot.
 CONCEPT_LINE = re.compile(r"[^|]*\|MMI?\|([\d.-]+)\|.*?\|([A-Z]\d{6,9})\|\[[^|]*\|.*\|([\d/:;,\[\]]+)\|?[^|]*")
 RECORD = re.compile(r"([^|\s]+)\|(?:MMI?|AA|UA)\|")
 MENTION = re.compile(r"\[[^\]]*\]|[^;\[\]]*\d[^;\[\]]*")
@@ -18,13 +18,13 @@ class Hit(NamedTuple):
 
 
 def record_of(line: str) -> str | None:
-    """The id of the record that a line is about. None for other lines, such as the launcher's echo of its command."""
+    """Return the id of the line's record, or None for other output, such as the launcher's echo of its command."""
     found = RECORD.match(line)
     return found[1] if found else None
 
 
 def hits_in(line: str) -> list[Hit]:
-    """The mentions on one line of a record, apart from discontinuous ones, which the paper ignores."""
+    """Parse the mentions on one line, skipping discontinuous ones as the paper does."""
     if line.split("|", 2)[1] in ("AA", "UA"):
         return []
     if not (found := CONCEPT_LINE.fullmatch(line.rstrip())):

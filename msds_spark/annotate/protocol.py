@@ -1,4 +1,4 @@
-"""What every annotator does."""
+"""The interface that every annotator implements."""
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
@@ -13,7 +13,7 @@ Row = tuple[int, int, int, str, bool]
 
 
 class Mentions(NamedTuple):
-    """Parallel arrays, sorted by sentence and start. Offsets count code points within the sentence."""
+    """Mentions are parallel arrays, sorted by sentence and start. Offsets count code points within the sentence."""
 
     sentence: Ints
     start: Ints
@@ -21,7 +21,7 @@ class Mentions(NamedTuple):
     concept_id: pa.Array
     preferred: Bools
     failed: Mapping[int, str] = MappingProxyType({})
-    """The documents that could not be annotated, each with a reason that does not quote it."""
+    """This maps each document that could not be annotated to a reason that does not quote its text."""
 
     @staticmethod
     def of(rows: Sequence[Row], failed: Mapping[int, str]) -> "Mentions":
@@ -37,5 +37,5 @@ class Mentions(NamedTuple):
 
 class Annotator(Protocol):
     def annotate(self, sentences: Sequence[str], document: Ints) -> Mentions:
-        """Find the concepts in one or more sentences. `document` numbers each one's document, in rising order."""
+        """Find the concepts in the sentences. `document` gives each one's document number, in ascending order."""
         ...

@@ -1,4 +1,4 @@
-"""Running a program that may hang, and that leaves no child behind however it or its caller ends."""
+"""Running a program that may hang, without leaving child processes behind."""
 
 import os
 import selectors
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-# The guard reads a pipe that only the caller can write to. If the caller dies, the pipe closes and the group goes.
+# A watchdog reads a pipe that only the caller holds open. If the caller dies, it kills the process group.
 GUARDED = '(read _ <"/dev/fd/$0"; kill -9 0) >/dev/null 2>&1 & exec "$@"'
 # After the program has ended, its children get this long to finish writing.
 POLL_SECONDS = 0.5
@@ -17,15 +17,15 @@ POLL_SECONDS = 0.5
 
 class Output(NamedTuple):
     lines: list[str]
-    """The whole lines of standard output."""
+    """These are the complete lines of standard output."""
     errors: str
     stalled: bool
 
 
 def run_watched(command: Sequence[str], text: str, patience: float) -> Output:
-    """Stop the program once it has printed nothing for `patience` seconds."""
+    """Run a program on `text`, and kill it once it has printed nothing for `patience` seconds."""
     lifeline, held = os.pipe()
-    # Files without a name, so that clinical text is on no disk where another user could open it.
+    # The files are unnamed, so that no other user can open clinical text on disk.
     with (
         tempfile.TemporaryFile() as stdin,
         tempfile.TemporaryFile() as stderr,

@@ -25,7 +25,7 @@ def write_report(location: str, out: Path, models: Sequence[str] = (), with_clin
         "slices": list(slices(lake, with_clinical_text)),
     }
     with replacing(out) as partial:
-        # With no '<' in it, nothing in the data can end its element.
+        # Escaping '<' stops the data from closing its script element.
         page = TEMPLATE.read_text("utf-8").replace("{{data}}", json.dumps(data).replace("<", r"\u003c"))
         partial.write_text(page, "utf-8")
 

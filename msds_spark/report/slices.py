@@ -1,4 +1,4 @@
-"""What the report says of each slice of examples. Its size does not depend on the lake's."""
+"""The report's summary of each slice of examples. Its size does not grow with the lake."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -85,7 +85,7 @@ def _top_pairs(lake: ArrowLake, pairs: pa.Table) -> list[list]:
 
 
 def _sample(rows: ds.Dataset, corpus: Corpus, rules: Counter, size: int) -> list[list]:
-    """Take about as many examples from each rule. Ids are hashes, so the lowest are a fair sample."""
+    """Sample about equally from each rule. Ids are hashes, so the lowest ids are a random sample."""
     each, wanted = max(1, size // max(1, len(rules))), ds.scalar(False)
     for (rule, _), count in rules.items():
         highest = f"{min(2**64 * each // count, 2**64 - 1):016X}"

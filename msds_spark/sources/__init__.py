@@ -1,1 +1,1 @@
-"""Readers of outside formats, one a module."""
+"""Readers of external formats, one module for each."""

@@ -25,12 +25,12 @@ DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFE
 
 
 def is_archive(start: bytes) -> bool:
-    """Judge by a file's first block, after any gzip compression is undone."""
+    """Tell whether a file is an archive from its first block, after any gzip decompression."""
     return start.startswith(ZIP_MAGIC + COMPRESSED_TAR_MAGIC) or start.startswith(TAR_MAGIC, TAR_MAGIC_OFFSET)
 
 
 def read_archive(path: Path, suffixes: Collection[str], read: Callable[[Path], Iterator[T]]) -> Iterator[T]:
-    """Apply `read` to each member that a folder would give. Its errors then name the archive and the member."""
+    """Apply `read` to each input file in the archive, naming the archive and the member in any error."""
     cut_short = None
     with tempfile.TemporaryDirectory(prefix="msds-") as scratch:
         copy, name = Path(scratch, "member"), None
@@ -50,7 +50,7 @@ def read_archive(path: Path, suffixes: Collection[str], read: Callable[[Path], I
 
 
 def _unpack_each(path: Path, suffixes: Collection[str], copy: Path) -> Iterator[tuple[str, UserError | None]]:
-    """Write each member in turn to `copy`, since readers open a file more than once and a tar cannot go back.
+    """Extract each member in turn to `copy`, since readers open a file more than once and a tar cannot rewind.
 
     Yields the member's name, and the error if only part of it could be unpacked.
     """
@@ -81,7 +81,7 @@ def _tar_members(path: Path, is_wanted: Callable[[str], bool]) -> Iterator[tuple
         for member in archive:
             if member.isfile() and is_wanted(member.name) and (stream := archive.extractfile(member)):
                 yield member.name, stream
-        # tarfile takes a cut or damaged header for the end, and never reads as far as gzip's checksum.
+        # tarfile mistakes a truncated or damaged header for the end, and never reaches gzip's checksum.
         assert archive.fileobj
         archive.fileobj.seek(archive.offset)
         end = archive.fileobj.read(1 << 20)

@@ -35,7 +35,7 @@ class Citation(NamedTuple):
     languages: list[str] | None = None
     publication_types: list[str] | None = None
     headings: str = ""
-    """The MeSH headings as NLM's XML, which `heading_lists` reads."""
+    """The MeSH headings stay as NLM's XML until `heading_lists` parses them."""
     is_retracted: bool = False
 
 
@@ -45,7 +45,7 @@ class Deletion(NamedTuple):
 
 
 class Omission(NamedTuple):
-    """A record that was skipped without being parsed, because the recipe does not need it."""
+    """This stands for a record that was skipped without being parsed, because the recipe does not need it."""
 
     doc_id: str
     version: int
@@ -64,12 +64,12 @@ def clean_title(title: str) -> str:
 
 
 def choose_abstract(abstract: str, english_others: Iterable[str]) -> str | None:
-    """The abstract or, where there is none, one in English that another indexer supplied."""
+    """Return the abstract or, if there is none, an English one that another indexer supplied."""
     text = abstract or next((other for other in english_others if NO_ABSTRACT not in other), "")
     return (TRUNCATION_NOTE.sub("", text) if "(ABSTRACT TRUNCATED" in text else text) or None
 
 
 def year_in(date: str) -> int | None:
-    """The first year of a date as PubMed writes it: '2002 Sep', '1998 Dec-1999 Jan', 'Winter 2001'."""
+    """Return the first year in a PubMed date such as '2002 Sep', '1998 Dec-1999 Jan' or 'Winter 2001'."""
     found = YEAR.search(date)
     return int(found[0]) if found else None

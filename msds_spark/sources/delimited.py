@@ -14,7 +14,7 @@ MOST_LINES_ABOVE_HEADER = 20
 LONGEST_CELL = 10_000_000
 
 Columns = Mapping[str, Sequence[str]]
-"""Maps each column to the headers that it may have, in lower case and with the preferred one first."""
+"""This maps each column to the headers that it may have, in lower case and with the preferred one first."""
 
 
 def read_rows(
@@ -25,7 +25,7 @@ def read_rows(
     one_line_rows: bool = False,
     keep_spaces: bool = False,
 ) -> Iterator[tuple[int, dict[str, str] | None]]:
-    """Yield each row's line number and cells, or None for cells that do not fit the header. Errors quote no cell."""
+    """Yield each row's line number and cells, or None if the cells do not fit the header. Errors never quote a cell."""
     opening(path)
     csv.field_size_limit(LONGEST_CELL)
     with open_text(path, errors) as text:
@@ -48,7 +48,7 @@ def read_rows(
 
 
 def has_header(path: Path, required: Columns) -> bool:
-    """Whether the file's first line is a header with the required columns."""
+    """Tell whether the file's first line is a header with the required columns."""
     with open_text(path) as text:
         try:
             return bool(_find_header(path, islice(text, 1), required, {}))

@@ -42,7 +42,7 @@ def find_files(paths: Iterable[str | Path], suffixes: Collection[str]) -> list[P
 
 
 def find_named_files(paths: Iterable[str | Path], suffixes: Collection[str]) -> dict[Path, str]:
-    """Map each file to a name that starts at the folder that was named, or else at its own: `notes/2020/a.txt`."""
+    """Map each file to a name that starts with the folder given, or else its parent folder: `notes/2020/a.txt`."""
     found: dict[Path, str] = {}
     for match in check_paths(paths):
         if isinstance(match, Path):
@@ -53,7 +53,7 @@ def find_named_files(paths: Iterable[str | Path], suffixes: Collection[str]) -> 
 
 
 def check_paths(paths: Iterable[str | Path]) -> list[Path]:
-    """The files and folders that paths and globs name. Each must name at least one."""
+    """Expand paths and globs into files and folders, and fail if any of them matches nothing."""
     found = []
     for given in paths:
         given = str(given).removeprefix("file://")
@@ -70,7 +70,7 @@ def _local_matches(path: Path) -> list[Path]:
 def _remote_matches(uri: str) -> list[Path]:
     from upath import UPath
 
-    # The driver's keys travel with each path to the executors, so they are in no setting and on no command line.
+    # The credentials travel to the executors inside each path, so they appear in no setting or command line.
     keys = {
         option: os.environ[name] for option, name in S3_OPTIONS.items() if name in os.environ and uri.startswith("s3")
     }
@@ -91,7 +91,7 @@ def _files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
 
 
 def is_input(relative: PurePath, suffixes: Collection[str]) -> bool:
-    """Whether to read this file of a folder or an archive. Hidden files and READMEs are passed over."""
+    """Tell whether to read this file of a folder or an archive. Hidden files and READMEs are skipped."""
     is_passed_over = any(part.lower().startswith((".", "readme")) for part in relative.parts)
     return PurePath(plain_name(relative)).suffix in suffixes and not is_passed_over
 
@@ -102,7 +102,7 @@ def plain_name(path: PurePath) -> str:
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
-    """Open a file, gzipped or not. A failure to read it, at any point, is an error that names it."""
+    """Open a file, gzipped or not, and turn any failure to read it into an error that names it."""
     try:
         with path.open("rb") as file:
             raw = file if hasattr(file, "peek") else io.BufferedReader(file)  # a remote file cannot peek
@@ -120,7 +120,7 @@ def too_large(path: Path, what: str) -> UserError:
 
 
 def read_blocks(path: Path) -> Generator[bytes, None, None]:
-    """The content of a file, gzipped or not. Every byte before any damage is yielded before the error is raised."""
+    """Yield the content of a file, gzipped or not. All bytes before any damage come before the error is raised."""
     delivered = 0
     with open_bytes(path) as stream:
         try:
@@ -133,7 +133,7 @@ def read_blocks(path: Path) -> Generator[bytes, None, None]:
 
 
 def _up_to_damage(path: Path, start: int) -> bytes:
-    """A read that fails loses what it had inflated, so inflate that last stretch again, a byte at a time."""
+    """Recover the bytes before the damage one at a time, because a failed read loses what it had decompressed."""
     saved = bytearray()
     with suppress(EOFError, OSError, zlib.error), path.open("rb") as raw, gzip.open(raw) as stream:
         stream.seek(start)
@@ -143,7 +143,7 @@ def _up_to_damage(path: Path, start: int) -> bytes:
 
 
 class _ShortLines(io.RawIOBase):
-    """A stream of blocks that refuses an enormous line, which Python would otherwise read into memory whole."""
+    """This stream rejects an enormous line, which Python would otherwise read entirely into memory."""
 
     def __init__(self, blocks: Iterator[bytes], path: Path) -> None:
         self._blocks, self._path, self._unbroken = filter(None, blocks), path, 0
@@ -173,7 +173,7 @@ def open_text(path: Path, errors: str = "strict") -> Iterator[TextIO]:
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """Each line with its number. A line that is not UTF-8 is an error only once the lines before it are read."""
+    """Yield each line with its number. A line that is not UTF-8 raises an error only when it is reached."""
     with open_text(path, errors="surrogateescape") as lines:
         for number, line in enumerate(lines, start=1):
             if not line.isascii() and UNDECODED.search(line):
@@ -185,7 +185,7 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A path to write to, whose content becomes that of `path` once it is whole.
+    """Yield a temporary path to write to, which replaces `path` once the writing has finished.
 
     A kill or a full disk leaves the old file. A symbolic link stays, and its target is replaced.
     """
@@ -201,7 +201,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def _renamed_to(path: Path) -> Iterator[Path]:
-    """The partial file is in a private folder, so nobody can open it before it has the old file's permissions."""
+    """Write in a private folder and then rename, so nobody can open the file before it has the old permissions."""
     path.parent.mkdir(parents=True, exist_ok=True)
     folder = path.with_name(f".{path.name}.partial")
     _remove(folder)  # a killed run leaves one behind
@@ -231,14 +231,14 @@ def _copy_permissions(old: Path, new: Path) -> None:
         os.chown(new, status.st_uid, -1)
     try:
         os.chown(new, -1, status.st_gid)
-    except OSError:  # what the old group was allowed must not pass to another group
+    except OSError:  # the old group's permissions must not pass to another group
         mode &= ~stat.S_IRWXG
     new.chmod(mode)
 
 
 @contextmanager
 def _copied_to(stream: Path) -> Iterator[Path]:
-    """A device or a pipe cannot be replaced, and some writers need a file in which they can seek."""
+    """Write to a temporary file and then copy it, since a device or pipe cannot be replaced and some writers seek."""
     with tempfile.TemporaryDirectory(prefix="msds-") as folder:
         yield (partial := Path(folder, stream.name))
         with partial.open("rb") as source, stream.open("ab") as target:
@@ -267,7 +267,7 @@ def first_block(path: Path) -> bytes:
 
 
 def opening(path: Path, block: bytes | None = None) -> str:
-    """The first few thousand characters, less leading white space. They are enough to tell formats apart.
+    """Return the first few thousand characters, without leading white space, for detecting the file's format.
 
     A caller that has the file's first block already can pass it, since opening a remote file is slow.
     """

@@ -23,7 +23,7 @@ OTHER, DESCRIPTOR, QUALIFIER = range(3)
 
 
 def heading_markup(text: str) -> str:
-    """NLM's XML for a heading written as '*Asthma/diagnosis/*drug therapy', where a star marks a major topic."""
+    """Build NLM's XML for a heading such as '*Asthma/diagnosis/*drug therapy', where a star marks a major topic."""
     kinds = chain(["Descriptor"], repeat("Qualifier"))
     return "".join(
         f'<{kind}Name MajorTopicYN="{"NY"["*" in part]}">{escape(part.strip(" *"))}</{kind}Name>'
@@ -32,7 +32,7 @@ def heading_markup(text: str) -> str:
 
 
 def heading_lists(markups: pa.StringArray) -> pa.ListArray:
-    """Split at every closing tag, and read each distinct element only once."""
+    """Parse a batch of heading markup by splitting at closing tags and reading each distinct element only once."""
     split = pc.split_pattern(markups, "</")
     encoded = split.values.dictionary_encode()
     distinct = pa.array(map(_read_element, encoded.dictionary.to_pylist()), ELEMENT)

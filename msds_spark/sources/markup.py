@@ -28,7 +28,7 @@ def one_line(text: str) -> str:
 
 
 def plain_text(text: str) -> str:
-    """The text on one line, without HTML tags and entities. Some publishers send these escaped, even twice."""
+    """Return the text on one line, without HTML tags and entities, which some publishers escape once or twice."""
     if "&" in text:
         text = ENTITY.sub(_character, text)
     if "<" in text:
@@ -44,7 +44,7 @@ def _character(entity: re.Match[str]) -> str:
 
 
 def _without_tag(tag: re.Match[str], closed: set[str]) -> str:
-    """Superscripts and subscripts stay for the next step. So does a lone `<b>`, which can stand for a mean."""
+    """Replace a tag. Superscripts and subscripts stay for the next step, as does a lone `<b>`, which can be a mean."""
     name = tag["name"].lower()
     if tag["block"]:
         return " "
@@ -68,7 +68,7 @@ def _without_scripts(text: str) -> str:
 
 
 def _superscript(before: str, text: str, after: str) -> str:
-    """A superscript is joined to what it follows (Ca2+, 18F, m2) unless that would make another number or word.
+    """Join a superscript to the text before it (Ca2+, 18F, m2), unless that would make another number or word.
 
     Then it gets a caret: 10^6, gout^1,2. After punctuation it can only cite a reference, and is dropped.
     """

@@ -52,7 +52,7 @@ def _records(path: Path) -> Iterator[Fields]:
 
 
 def _opens_record(tag: str, record: Fields, after_blank: bool) -> bool:
-    """A PMID opens a record, except in PubMed Central's exports, where it follows the PMC id or is missing."""
+    """Tell whether the tag starts a record. PMID does, but PubMed Central's exports put it second or omit it."""
     if tag == "PMID":
         return bool(record) and [earlier for earlier, _ in record] != ["PMC"]
     return after_blank and tag in ("PMC", "OWN") and len(record) > 1

@@ -17,7 +17,7 @@ ASCII_TERMS = ("ENTRY", "PRINT ENTRY", "SY")
 
 
 class MeshRecord(NamedTuple):
-    """A descriptor or a supplementary concept. It refers to other descriptors by name, as the ASCII files do."""
+    """A record is a descriptor or a supplementary concept. It refers to descriptors by name, as the ASCII files do."""
 
     concept_id: str
     name: str

@@ -13,7 +13,7 @@ from msds_spark.tables import Reject
 SUFFIXES = (".csv", ".tsv", ".txt", ".text")
 REQUIRED = {"doc_id": ("note_id", "row_id", "doc_id", "id"), "text": ("text",)}
 OPTIONAL = {"patient_id": ("subject_id",), "category": ("category", "note_type"), "is_error": ("iserror",)}
-# Ids reach logs and reports, so a cell that may be part of a note's text is not taken for one.
+# Ids appear in logs and reports, so a cell that could be part of a note's text is not accepted as an id.
 ID = re.compile(r"[\w.:/-]{1,64}")
 MIMIC_IV_DETAILS = ("discharge_detail.csv", "radiology_detail.csv")
 """MIMIC-IV's detail files come in the same folder as its notes, but hold no notes."""

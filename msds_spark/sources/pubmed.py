@@ -31,7 +31,7 @@ OTHER_FORMATS = {
 
 
 def read_pubmed(path: Path, wanted: Wanted | None = None) -> Iterator[Record]:
-    """Read a file or an archive of files. Records that are not `wanted` may come as omissions."""
+    """Read a file or an archive of files. Records that are not `wanted` may be yielded as `Omission`s."""
     if archives.is_archive(block := first_block(path)):
         return archives.read_archive(path, FILE_SUFFIXES, lambda member: _read_file(member, opening(member), wanted))
     return _read_file(path, opening(path, block), wanted)

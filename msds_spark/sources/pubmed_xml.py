@@ -40,7 +40,7 @@ def read_pubmed_xml(path: Path, wanted: Wanted | None = None) -> Iterator[Record
             count += 1
             yield record
     except UserError:
-        # Thinning shifts line numbers, so the file is read again as it stands to find just where the damage is.
+        # Thinning shifts line numbers, so the original file is parsed again to locate the damage.
         yield from islice(_records(path, None), count, None)
 
 
@@ -111,7 +111,7 @@ def _prose(element: Element) -> str:
 
 
 def _with_scripts(element: Element) -> str:
-    """The element's text, with no tags but those of superscripts and subscripts."""
+    """Return the element's text, keeping only the superscript and subscript tags."""
     parts = [element.text or ""]
     for position, child in enumerate(element):
         if isinstance(tag := child.tag, str):

@@ -37,7 +37,7 @@ def read_ris(path: Path) -> Iterator[Citation]:
 
 
 def _records(path: Path) -> Iterator[list[str]]:
-    """The lines of each record. Given a whole file, rispy would pass over a damaged record in silence."""
+    """Yield the lines of each record, because rispy would silently skip a damaged record if given the whole file."""
     record: list[str] = []
     size = 0
     for number, line in numbered_lines(path):
@@ -82,7 +82,7 @@ def _citation(fields: Fields) -> Citation:
 
 
 def _pmid(fields: Fields) -> str:
-    """RIS has no field for a PMID. A bare number is taken for one only if no other database could have given it."""
+    """Find the PMID, for which RIS has no field. A bare number counts only if it cannot be another database's id."""
     for tag in ("AN", "PM", "UR", "L2", "N1", "M1", "M2", "C2", "U2"):
         for value in fields[tag]:
             link = PUBMED_LINK.search(value) if tag in ("UR", "L2") else None
@@ -97,7 +97,7 @@ def _pmid(fields: Fields) -> str:
 
 
 def _headings(keywords: list[str]) -> str:
-    """Ovid writes 'Asthma/dt [Drug Therapy]' where PubMed writes 'Asthma/drug therapy'."""
+    """Convert keywords to heading markup, rewriting Ovid's 'Asthma/dt [Drug Therapy]' as 'Asthma/drug therapy'."""
     headings = [
         OVID_QUALIFIERS.sub(lambda found: "/" + found[1].lower().replace(", ", "/"), keyword).rstrip("/")
         for keyword in keywords

@@ -31,7 +31,7 @@ TUPLE = re.compile(r"\(((?:[^'()]++|'(?:[^'\\]++|\\.)*+')*+)\)(?:,|;\s*$)")
 class Block(NamedTuple):
     rows: pa.Table
     corrupt: Ints
-    """The positions in the file of the rows that were left out."""
+    """These are the positions in the file of the rows that were skipped."""
     checksum: int = 0
 
 
@@ -69,7 +69,7 @@ def _tuples(path: Path, text: str) -> list[str]:
 
 
 def _parse(lines: pa.Array, quote: str, position: int) -> Block:
-    """Each line is checked alone, so a stray quote in one cannot swallow the next."""
+    """Parse the lines, validating each separately so that a stray quote in one cannot swallow the next."""
     tables, good = [], np.zeros(len(lines), bool)
     for columns in COLUMNS, COLUMNS + EXTRA_COLUMNS:
         fits = to_numpy(pc.match_substring_regex(lines, _row_pattern(quote, len(columns) - len(COLUMNS))))
@@ -87,7 +87,7 @@ def _row_pattern(quote: str, extra_columns: int) -> str:
         return f"(?:{content}|{quote}{content}{quote})"
 
     anything = rf"(?:{quote}(?:[^{quote}\\]|\\.|{quote}{quote})*{quote}|(?:[^,{quote}\\]|\\.)*)"
-    # The ids are a CUI, NCBI Gene ids, or both, joined by bars.
+    # The ids are a CUI, NCBI Gene ids, or both, joined by '|'.
     number, ids = holding(r"\d{1,18}"), holding(r"(?:C\d{7}|\d+)(?:\|+(?:C\d{7}|\d+))*\|*")
     pmid = holding(rf"\d{{1,18}}(?:{PMID_VERSION})?")
     entity = [ids, anything, anything, anything]

@@ -23,7 +23,7 @@ class Link(NamedTuple):
 def read_semnet(paths: Iterable[str | Path]) -> list[Link]:
     """Read the fully inherited links: SRSTRE1 gives them by id, SRSTRE2 by name, and SRDEF defines both."""
     given = list(paths)
-    # NLM's archive unpacks to a folder named for the release, so of several the last is the newest.
+    # NLM's archive unpacks to a folder named after the release, so the last in sorted order is the newest.
     found_paths = (file for path in check_paths(given) for file in [path, *sorted(path.rglob("*"))])
     files = {plain_name(path).removesuffix(".txt"): path for path in found_paths}
     definitions, links = files.get("srdef"), files.get("srstre1") or files.get("srstre2")

@@ -1,4 +1,4 @@
-"""Cutting out of PubMed XML what nothing reads, because parsing it would take most of the time.
+"""Removing the unused parts of PubMed XML before parsing, since they would take most of the time.
 
 Authors, chemicals, keywords and references are cut from every record, and whole records are cut if a recipe
 does not need them. Whatever is not laid out as NLM's files are, or looks damaged, is left for the parser to judge.
@@ -16,18 +16,18 @@ from msds_spark.arrays import Bools
 from msds_spark.sources.citation import Omission
 
 Wanted = Callable[[list[str], list[frozenset[str]]], Bools]
-"""Says which records to parse, given their PMIDs and the names of each one's MeSH qualifiers."""
+"""This function selects the records to parse, given their PMIDs and the names of each one's MeSH qualifiers."""
 
 OMITTED = "OmittedRecords"
 START, END = b"<PubmedArticle>", b"</PubmedArticle>"
-# A record that does not open as NLM's do is never omitted.
+# A record that does not start in NLM's usual layout is never omitted.
 OPENING = re.compile(
     rb'\s*<PubmedArticle>\s*<MedlineCitation[^>]*>\s*<PMID Version="(\d{1,9})">(\d+)</PMID>'
     rb"(?:\s*<Date(?:Created|Completed)>(?:\s*<\w+>\d+</\w+>){3}\s*</Date\w+>)*"
     rb"\s*(?:<DateRevised>\s*<Year>(\d{4})</Year>\s*<Month>(\d\d)</Month>\s*<Day>(\d\d)</Day>|<Article[ >])"
 )
 QUALIFIER = re.compile(rb"<QualifierName[^>]*>([^<]*)")
-# The rest of a name's element after its tag's name: attributes, then ASCII text with no entity but &amp;.
+# This matches what follows the tag name of a name element: attributes, then ASCII text with no entity but &amp;.
 NAME = rb'(?: \w++="\w++")*+>[ -%\x27-;=?-~]*+(?:&amp;[ -%\x27-;=?-~]*+)*+'
 # A list of headings that matches this is well formed, and is already as lxml would write it.
 HEADINGS = re.compile(
@@ -36,7 +36,7 @@ HEADINGS = re.compile(
 )
 AUTHORS_END = b"</AuthorList>"
 FIRST_TAG = re.compile(rb"\s*<PubmedArticle>")
-# What follows the Article element in a citation is cut, apart from its headings, unless it has one of these.
+# Everything after a citation's Article element is removed, except its headings, unless it contains one of these.
 STILL_NEEDED = re.compile(rb"<(?:OtherAbstract|MeshHeading|PubmedArticle|CommentsCorrections\s[^>]*Retraction)")
 HEADINGS_KEY = b"<MeshHeadingList>%b</MeshHeadingList>"
 
@@ -45,10 +45,10 @@ class Thinner:
     def __init__(self, wanted: Wanted | None) -> None:
         self._wanted, self._keys = wanted, count()
         self.headings: dict[str, str] = {}
-        """Heading lists are needed only as markup, so they wait here, and the XML holds a key in their place."""
+        """Heading lists are needed only as markup, so they are kept here and the XML holds a key in their place."""
 
     def thinned(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
-        """The same XML with less in it. Its lines no longer have the numbers that they have in the file."""
+        """Yield the XML without its unused parts. Line numbers no longer match those of the file."""
         rest = b""
         for block in blocks:
             block = rest + block
@@ -62,7 +62,7 @@ class Thinner:
         yield rest
 
     def _parts(self, records: list[bytes]) -> Iterator[bytes]:
-        """Each run of records that are not wanted becomes one `OMITTED` element."""
+        """Yield the thinned records, replacing each run of unwanted ones with one `OMITTED` element."""
         if not self._wanted:
             yield from map(self._without_unread, records)
             return
@@ -79,7 +79,7 @@ class Thinner:
         yield _element(omitted)
 
     def _without_unread(self, record: bytes) -> bytes:
-        """Each search starts where the last one stopped, since scanning the bytes is most of the cost."""
+        """Remove a record's unused elements. Each search resumes from the last, since scanning is most of the cost."""
         authors = record.find(b"<AuthorList")
         authors_end = record.find(AUTHORS_END, authors)
         article_end = record.find(b"</Article>", max(authors_end, 0))
@@ -104,7 +104,7 @@ class Thinner:
 
 
 def _looks_whole(xml: bytes) -> bool:
-    """Whether as many tags close as open. Without this check, a cut could hide the loss of a run of bytes."""
+    """Tell whether as many tags close as open. Without this check, thinning could hide missing bytes."""
     codes = np.frombuffer(xml, np.uint8)
     opens, slashes = codes == ord("<"), codes == ord("/")
     unclosed = np.count_nonzero(opens) - 2 * np.count_nonzero(opens[:-1] & slashes[1:])

@@ -19,7 +19,7 @@ PROLOG = re.compile(rb"<(?:\?xml\s|!DOCTYPE\s)[^>]*>")
 
 
 class LastResponseCutShort(UserError):
-    """A file of several appended documents stops inside the last: the loop that wrote it was interrupted."""
+    """A file of concatenated XML documents ends inside the last one, because its download was interrupted."""
 
 
 def read_records(
@@ -95,7 +95,7 @@ def _wrapped_chunks(blocks: Iterator[bytes], path: Path) -> Iterator[bytes]:
     def blank(prolog: re.Match[bytes]) -> bytes:
         if b"[" in prolog[0]:
             raise UserError(f"{path}: its DOCTYPE declares entities or rules of its own, which are never read")
-        return b"\n" * prolog[0].count(b"\n")  # line numbers in errors stay true
+        return b"\n" * prolog[0].count(b"\n")  # this keeps the line numbers in errors correct
 
     rest = next(blocks, b"")
     start = DECLARATION.match(rest)

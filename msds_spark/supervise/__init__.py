@@ -1,1 +1,1 @@
-"""Labelling recipes: tables in, tables out."""
+"""Labelling recipes, and the code that applies them to sentences."""

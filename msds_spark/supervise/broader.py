@@ -1,4 +1,4 @@
-"""The MeSH descriptors under which an indexer might put a concept in place of its own."""
+"""The broader MeSH descriptors that an indexer might use in place of a concept's own."""
 
 from collections.abc import Mapping
 

@@ -12,7 +12,7 @@ class HeldOut:
         self._keys = {key for sentence in set(sentences) for key in _keys(sentence)}
 
     def __contains__(self, sentence: str) -> bool:
-        """Tell whether it has the same letters and digits as a held-out sentence, or shares ten words in a row."""
+        """Tell whether the sentence has the same letters and digits as a held-out one, or shares ten words in a row."""
         return bool(self._keys) and not self._keys.isdisjoint(_keys(sentence))
 
 

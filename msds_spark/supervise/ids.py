@@ -1,4 +1,4 @@
-"""Finding concepts by any id that leads to them."""
+"""Looking up concepts by their ids and aliases."""
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +8,7 @@ from msds_spark.arrays import Ints, expand, to_numpy
 
 
 class ConceptIds:
-    """It uses sorted arrays, since a dict of the Metathesaurus would cost each worker half a gigabyte."""
+    """This maps ids to concept numbers with sorted arrays, since a dict of UMLS would cost each worker 500 MB."""
 
     def __init__(self, ids: pa.Array, aliases: pa.Table) -> None:
         self.ids = ids
@@ -24,7 +24,7 @@ class ConceptIds:
         return position, self._numbers[at]
 
     def first(self, ids: pa.Array) -> Ints:
-        """Number the first concept that each id stands for, with -1 for an id that stands for none."""
+        """Return the number of the first concept that each id stands for, or -1 for an unknown id."""
         start, stop = self._ranges(ids)
         return self._numbers[np.where(start < stop, start, -1)]
 
@@ -44,6 +44,6 @@ class NamedConcepts:
         self._names = concepts["name"].combine_chunks()
 
     def look_up(self, ids: pa.Array) -> tuple[pa.Array, pa.Array]:
-        """Give the vocabulary's own id and name for each id. One that it lacks stays as it is, with no name."""
+        """Return the vocabulary's own id and name for each id. An unknown id is returned unchanged, with no name."""
         numbers = pa.array(found := self.ids.first(ids), mask=found < 0)
         return pc.coalesce(self.ids.ids.take(numbers), ids), self._names.take(numbers)

@@ -1,4 +1,4 @@
-"""What articles' MeSH indexing says."""
+"""Matching articles' MeSH indexing against a recipe's qualifier sets."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -13,7 +13,7 @@ from msds_spark.supervise.knowledge import Knowledge
 from msds_spark.supervise.recipe import MOST_QUALIFIER_SETS, Recipe
 
 MAJOR = np.uint32(1 << MOST_QUALIFIER_SETS)
-SAMPLE_SEED = 1 << 41  # far from the seeds that cut development sets
+SAMPLE_SEED = 1 << 41  # this is far from the seeds that split off development sets
 DESCRIPTOR_BITS = 20
 INDEXING = pa.schema({"article_sets": pa.int64(), "descriptor_sets": pa.binary()})
 """These columns carry an article's indexing through the join with its sentences."""
@@ -40,7 +40,7 @@ def is_read(recipe: Recipe, doc_ids: pa.Array, qualifiers: pa.ListArray) -> Bool
 
 
 def descriptor_numbers(knowledge: Knowledge, terms: pa.Table) -> dict[str, int]:
-    """Number the descriptors by id and by name in lower case. A heading's old name stays on as one of its terms."""
+    """Map descriptor ids and lower-case terms to descriptor numbers. The terms include a heading's former names."""
     terms = terms.sort_by([("preferred", "ascending"), ("concept_id", "descending")]).combine_chunks()
     by_id = {ui: number for number, ui in enumerate(knowledge.descriptor_id.dictionary.to_pylist())}
     concept = knowledge.ids.first(terms["concept_id"].combine_chunks())
@@ -50,7 +50,7 @@ def descriptor_numbers(knowledge: Knowledge, terms: pa.Table) -> dict[str, int]:
 
 
 def encode_indexing(articles: pa.RecordBatch, recipe: Recipe, descriptors: Mapping[str, int]) -> pa.RecordBatch:
-    """Give `doc_id` and the columns of INDEXING for each article that the recipe reads."""
+    """Return `doc_id` and the columns of INDEXING for each article that the recipe reads."""
     wanted = is_read(recipe, articles["doc_id"], qualifier_names(articles["headings"]))
     articles = articles if wanted.all() else articles.filter(wanted)
     article, heading = flatten(articles["headings"])
@@ -73,7 +73,7 @@ def encode_indexing(articles: pa.RecordBatch, recipe: Recipe, descriptors: Mappi
 
 
 class Indexing:
-    """Which of a recipe's qualifier sets the articles have, for sentences that have the columns of INDEXING."""
+    """This looks up the qualifier sets of each sentence's article. The sentences must have the columns of INDEXING."""
 
     def __init__(self, sentences: pa.RecordBatch) -> None:
         starts = run_starts(sentences["doc_id"])
@@ -82,24 +82,24 @@ class Indexing:
         packed = sentences["descriptor_sets"].take(starts)
         entries = np.frombuffer(b"".join(packed.to_pylist()), np.int64)
         article = np.repeat(np.arange(len(starts)), to_numpy(pc.binary_length(packed)) // entries.itemsize)
-        # The last key is above all others, so that a search always lands on one.
+        # A final sentinel key is larger than all others, so that a search never runs off the end.
         keys = np.append(article << DESCRIPTOR_BITS | entries >> 32, np.iinfo(np.int64).max)
         self._keys, at = np.unique(keys, return_inverse=True)
         self._sets = _or_at(len(self._keys), at[:-1], entries & 0xFFFFFFFF)
 
     def article_sets(self, sentence: Ints) -> np.ndarray:
-        """Give a bit for each set that the sentence's article has under any descriptor."""
+        """Return a bit mask of the qualifier sets that the sentence's article has under any descriptor."""
         return self._article_sets[sentence]
 
     def sets_of(self, sentence: Ints, descriptors: Ints) -> np.ndarray:
-        """Give a bit for each set that the sentence's article has under this descriptor, and `MAJOR`."""
+        """Return a bit mask of the qualifier sets that the article has under this descriptor, with `MAJOR`."""
         keys = self._article[sentence] << DESCRIPTOR_BITS | descriptors
         at = np.searchsorted(self._keys, keys)
         return np.where(self._keys[at] == keys, self._sets[at], 0)
 
 
 def _bits(qualifiers: pa.Array, recipe: Recipe) -> Ints:
-    """Give each qualifier a bit for each of the recipe's sets that has it."""
+    """Return, for each qualifier, a bit mask of the recipe's qualifier sets that contain it."""
     sets = list(recipe.qualifiers.values())
     bits = {name: sum(1 << at for at, names in enumerate(sets) if name in names) for name in set().union(*sets)}
     return look_up(qualifiers, bits, 0)

@@ -21,7 +21,7 @@ SHORT_WORDS = frozenset("no as at he us or is an be it so all was can had has ma
 
 
 class InducedBase:
-    """An entity is its text, whatever its case and spacing. Given an annotator, it is its concept where it has one."""
+    """An entity is identified by its text, ignoring case and spacing, or by its concept if the annotator finds one."""
 
     def __init__(self, pairs: pa.Table, annotator: Annotator | None) -> None:
         rows = pairs.to_pylist()
@@ -44,7 +44,7 @@ class InducedBase:
         self._trie = Trie(symbols[tokens.word], edges[:-1], edges[1:] - 1, np.zeros(len(texts), np.int64), roots=1)
 
     def _name_entities(self, texts: list[str], annotator: Annotator | None) -> list[str]:
-        """Texts that match alike share a name: a concept that covers one of them, or else the first in lower case."""
+        """Give equivalent texts one name: a concept that covers one of them, or else the first text in lower case."""
         nodes = self._trie.node_of.tolist()
         names = {node: " ".join(text.lower().split()) for node, text in reversed(list(zip(nodes, texts, strict=True)))}
         if annotator:
@@ -62,7 +62,7 @@ class InducedBase:
         return [names[node] for node in nodes]
 
     def align(self, sentences: Sequence[str], document: Ints, annotator: Annotator | None) -> pd.DataFrame:
-        """For each sentence and triplet whose entities it has, find the nearest two mentions that do not overlap."""
+        """Find the closest non-overlapping mentions for each sentence and each triplet whose entities it contains."""
         found = [self._by_text(sentences)]
         if annotator:
             mentions = annotator.annotate(sentences, document)
@@ -95,7 +95,7 @@ class InducedBase:
 
 
 def _fold(word: str) -> str:
-    """Case is all that tells the shortest acronyms from words: 'NO', 'AS', 'ALL'."""
+    """Fold a word's case, except in short acronyms that would become ordinary words: 'NO', 'AS', 'ALL'."""
     return word if word.isupper() and word.lower() in SHORT_WORDS else word.casefold()
 
 
@@ -104,7 +104,7 @@ def _text(row: dict, role: str) -> str:
 
 
 def _vote(rows: list[dict], names: dict[str, str]) -> tuple[pa.Table, int]:
-    """Two entities get the label that they most often have. Direction counts, except for NA; a tie gives no triplet."""
+    """Label each entity pair by majority vote. Direction counts, except for NA, and a tie gives no triplet."""
     ballots: dict[frozenset[str], Counter[tuple[str, str]]] = defaultdict(Counter)
     triplets: dict[tuple[frozenset[str], tuple[str, str]], tuple] = {}
     for row in sorted(rows, key=repr):

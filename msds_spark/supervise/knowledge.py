@@ -1,4 +1,4 @@
-"""What a recipe may know about concepts, as arrays that every worker holds. Concepts go by their row numbers."""
+"""The facts about concepts that recipes use, as arrays on every worker. A concept's number is its row number."""
 
 from collections.abc import Collection
 
@@ -22,7 +22,7 @@ class Knowledge:
         self, concepts: pa.Table, aliases: pa.Table, valid_types: Collection[tuple[str, str]], fingerprint: str = ""
     ) -> None:
         self.fingerprint = fingerprint
-        """This changes whenever the tables that it was built from do."""
+        """The fingerprint changes whenever the source tables do."""
         self.ids = ConceptIds(concepts["concept_id"].combine_chunks(), aliases)
         self.descriptor_id = concepts["descriptor_id"].combine_chunks().dictionary_encode()
         self.descriptor: Ints = to_numpy(self.descriptor_id.indices.fill_null(-1)).astype(np.int64)
@@ -46,13 +46,13 @@ class Knowledge:
         self.set_known_pairs(np.zeros(0, np.int64))
 
     def set_known_pairs(self, pairs: Ints) -> None:
-        """The pairs must be packed by `pack`, and sorted."""
+        """Set the known pairs, which must be packed by `pack` and sorted."""
         self._known = np.append(pairs, np.iinfo(np.int64).max)
         self.in_known_pairs = {role: np.zeros(len(self.descriptor), bool) for role in ROLES}
         self.in_known_pairs["subject"][pairs >> 32] = self.in_known_pairs["object"][pairs & 0xFFFFFFFF] = True
 
     def set_tree(self, mesh: pa.Table) -> None:
-        """A UMLS concept takes the place of its descriptor."""
+        """Record each concept's broader descriptors. A UMLS concept uses its MeSH descriptor's position in the tree."""
         numbers = {ui: number for number, ui in enumerate(self.descriptor_id.dictionary.to_pylist())}
         own = pc.coalesce(self.descriptor_id.dictionary_decode(), self.ids.ids)
         self._broader = broader_descriptors(mesh, numbers).take(pc.index_in(own, mesh["concept_id"].combine_chunks()))
@@ -68,7 +68,7 @@ class Knowledge:
         return position, to_numpy(descriptors).astype(np.int64)
 
     def has_types(self, wanted: Collection[str], concept: Ints) -> Bools:
-        """`wanted` may name MeSH descriptors too."""
+        """Tell whether each concept has one of the `wanted` semantic types or MeSH descriptors."""
         by_type = np.array([not set(wanted).isdisjoint(types) for types in self._sets], bool)
         by_descriptor = to_numpy(pc.is_in(self.descriptor_id.dictionary, pa.array(list(wanted), pa.string())))
         return by_type[self._type_set[concept]] | np.append(by_descriptor, False)[self.descriptor[concept]]
@@ -78,7 +78,7 @@ class Knowledge:
         return self._suits[role][self._type_set[concept]]
 
     def is_type_valid(self, subject: Ints, object_: Ints) -> Bools:
-        """Tell whether the relation allows any type of the one with any type of the other."""
+        """Tell whether the relation allows some type of each subject with some type of its object."""
         return self._valid[self._type_set[subject], self._type_set[object_]]
 
     def type_name(self, role: str, concept: Ints) -> pa.Array:

@@ -17,10 +17,10 @@ from msds_spark.supervise.recipe import Recipe, Rule
 from msds_spark.tables import PAIR_COLUMNS
 
 VERSION = 1
-"""Raise this with any change to what a rule means, so that lakes label again."""
+"""Increase this whenever the meaning of a rule changes, so that existing lakes are labelled again."""
 NO_RULE, NOT_DRAWN = -1, -2
 SEEN = ("kept", "sentences", "mentions", "mentions_in_the_vocabulary", "sentences_too_crowded", "pairs_of_spans")
-# A pair's condition can hold only for mentions that meet these, which spares making the other pairs.
+# Each pair condition implies a condition on its mentions, so pairs that cannot meet it are never built.
 IMPLIED = {"type_valid": "suits", "known": "in_known_pairs"}
 
 
@@ -48,7 +48,7 @@ class Labeller:
             )
 
     def _apply_rules(self, mentions: MentionBatch) -> tuple[Pairs, Ints, np.ndarray]:
-        """Return pairs that include all the type-valid ones, the first rule that holds for each, and its group."""
+        """Return the pairs, including all type-valid ones, with each one's first matching rule and group."""
         test = cache(partial(self._test_mentions, mentions))
         allowed = [[self._may_be(role, rule, mentions, test) for role in ROLES] for rule in self.recipe.rules]
         pairs = mentions.pairs(*np.any([*allowed, [mentions.suit(role) for role in ROLES]], axis=0))

@@ -21,7 +21,7 @@ NEVER_CANDIDATES = {"D010919": "Placebos"}
 
 
 class MentionBatch:
-    """These are parallel arrays, in order of sentence. Concepts that the vocabulary lacks are left out."""
+    """A batch holds mentions as parallel arrays in sentence order, without concepts that the vocabulary lacks."""
 
     def __init__(self, sentences: pa.RecordBatch, knowledge: Knowledge) -> None:
         self.sentences, self.knowledge = sentences, knowledge
@@ -55,18 +55,18 @@ class MentionBatch:
 
     @cached_property
     def heading_sets(self) -> np.ndarray:
-        """Give a bit for each qualifier set under which the mention's article is indexed with its concept."""
+        """Return a bit mask of the qualifier sets with which each mention's concept is indexed in its article."""
         return self.indexing.sets_of(self.sentence, self.knowledge.descriptor[self.concept])
 
     @cached_property
     def nearby_sets(self) -> np.ndarray:
-        """Give the same bits for its concept or a broader one."""
+        """Return `heading_sets`, extended with the qualifier sets of each concept's broader descriptors."""
         (mention, descriptor), sets = self.knowledge.broader(self.concept), self.heading_sets.copy()
         np.bitwise_or.at(sets, mention, self.indexing.sets_of(self.sentence[mention], descriptor))
         return sets
 
     def counts_by_document(self, of_sentence: np.ndarray) -> pa.RecordBatch:
-        """Add up a row of counts for each sentence, into `doc_id` and `counts`."""
+        """Sum the per-sentence counts by document, into the columns `doc_id` and `counts`."""
         starts = run_starts(self.sentences["doc_id"])
         sums = np.add.reduceat(of_sentence.astype(np.int32), starts, dtype=np.int32)
         counts = pa.FixedSizeListArray.from_arrays(sums.ravel(), sums.shape[1])
@@ -85,7 +85,7 @@ class MentionBatch:
         return Pairs(self, subject[disjoint], object_[disjoint])
 
     def candidates(self) -> "Pairs":
-        """Make the pairs that a model is asked about."""
+        """Make the pairs that a model should score."""
         allowed = ~self.knowledge.has_types(NEVER_CANDIDATES, self.concept)
         pairs = self.pairs(self.suit("subject") & allowed, self.suit("object") & allowed)
         return pairs.only(pairs.type_valid & ~pairs.same_concept)
@@ -120,7 +120,7 @@ class Pairs:
 
     @cached_property
     def type_valid(self) -> Bools:
-        """Both mentions are preferred, and the Semantic Network allows the relation between their types."""
+        """Tell whether both mentions are preferred and the Semantic Network allows the relation between their types."""
         return self.mentions.knowledge.is_type_valid(*self.concepts) & self.is_preferred
 
     @property
@@ -133,7 +133,7 @@ class Pairs:
 
     @property
     def nearest(self) -> Bools:
-        """No other pair in the sentence has the same two concepts closer together."""
+        """Tell whether each pair is the closest one in its sentence with the same two concepts."""
         start, end = self.mentions.start, self.mentions.end
         gap = np.maximum(start[self.object] - end[self.subject], start[self.subject] - end[self.object])
         keys = np.stack([*self.concepts, self.mentions.sentence[self.subject]])
@@ -143,7 +143,7 @@ class Pairs:
         return is_nearest
 
     def masked(self, words: tuple[str, str] = ("SUBJECT", "OBJECT")) -> pa.Array:
-        """Write each sentence with a word in place of each mention."""
+        """Return each pair's sentence with its two mentions replaced by `words`."""
         mentions = self.mentions
         is_reversed = mentions.start[self.subject] > mentions.start[self.object]
         first, second = np.where(is_reversed, [self.object, self.subject], [self.subject, self.object])
@@ -153,7 +153,7 @@ class Pairs:
         return replace_two_spans(texts, np.maximum.accumulate(edges, axis=1), words, chosen)
 
     def groups(self, are_joined: Callable[[pa.Array], Bools]) -> np.ndarray:
-        """Number each run of two or more subjects of one object that the text joins. The other pairs get 0."""
+        """Give an id to each run of two or more coordinated subjects that share an object. Other pairs get 0."""
         order = np.lexsort([self.mentions.start[self.subject], self.object])
         pairs = self.only(order)
         after = np.flatnonzero(np.diff(pairs.object) == 0) + 1

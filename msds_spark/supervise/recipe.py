@@ -79,14 +79,14 @@ class RecipeFile(Definitions):
 
 
 class Recipe(Definitions, Relation):
-    """This is what one file says of one relation."""
+    """A recipe holds the definitions and rules that one file gives for one relation."""
 
     name: Word
     relation: Word
 
     @property
     def known_as(self) -> str:
-        """Return the relation whose types and known pairs it uses."""
+        """Return the relation whose semantic types and known pairs this recipe uses."""
         return self.like or self.relation
 
     def readings(self) -> set[str]:
@@ -104,7 +104,7 @@ class Recipe(Definitions, Relation):
 
 
 def recipe_name(recipe: str) -> str:
-    """Name a recipe's examples after its file. A changed copy of a built-in recipe does not take that one's name."""
+    """Name a recipe after its file. An edited copy of a built-in recipe gets the prefix `my-`."""
     if not _is_file(recipe):
         return recipe
     path = Path(recipe).expanduser()
@@ -114,7 +114,7 @@ def recipe_name(recipe: str) -> str:
 
 
 def recipe_file(recipe: str | None) -> Path:
-    """`recipe` is the name of a built-in one, or a YAML file."""
+    """Return the path of a recipe, given the name of a built-in recipe or a YAML file."""
     recipe = recipe or "default"
     if not _is_file(recipe) and recipe not in BUILT_IN:
         raise UserError(f"there is no recipe {recipe!r}; choose one of {', '.join(BUILT_IN)}, or name a YAML file")

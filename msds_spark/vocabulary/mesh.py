@@ -21,7 +21,7 @@ class Entry:
 
 
 class Mesh:
-    """A record comes from the latest release that has it, and its types from the latest that gives any."""
+    """Each record comes from the latest release that has it, and its types from the latest release that states any."""
 
     def __init__(self, concepts: pa.Table, terms: pa.Table) -> None:
         names = defaultdict(list)
@@ -31,7 +31,7 @@ class Mesh:
         for row in concepts.to_pylist():
             stored = row | {"terms": names[row["concept_id"]]}
             record = MeshRecord(*(stored[field] for field in MeshRecord._fields))
-            stated_types = record.semantic_types if row["types_file"] else []  # derived types are derived afresh
+            stated_types = record.semantic_types if row["types_file"] else []  # derived types are recomputed
             self._entries[record.concept_id] = Entry(record, row["file"], stated_types, row["types_file"])
 
     def add(self, file: str, records: Iterable[MeshRecord]) -> int:
@@ -95,6 +95,6 @@ class Mesh:
 
 
 def _release(file: str) -> tuple[str, str]:
-    """A key that sorts files by release. NLM's file names hold the year: desc2024.xml, d2024.bin."""
+    """Return a key that sorts files by release, from the year in NLM's file names: desc2024.xml, d2024.bin."""
     year = re.search(r"(?:19|20)\d\d", file)
     return year[0] if year else "", file

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 
 Rule = tuple[str, str]
-"""Branches of the tree, and the types that they give. Each is a list separated by spaces."""
+"""A rule pairs branches of the tree with the types that they give. Both are lists separated by spaces."""
 
 DRUG, ANTIBIOTIC, THERAPY, RESEARCH_ACTIVITY = "T121", "T195", "T061", "T062"
 OTHER_ROLES = {"T130", "T131"}  # reagents and diagnostic aids, poisons
@@ -104,7 +104,7 @@ ACTION_RULES: list[Rule] = [
     ("D27.888 D27.720.031", "T131"),  # toxic agents, pesticides
 ]
 
-# MeSH gives no action to many medicines, and to most supplementary concepts. But it files them in these families.
+# MeSH gives no action to many medicines and most supplementary concepts, but it files them in these families.
 MEDICINE_FAMILIES = (
     *("D06", "D12.644.548"),  # hormones
     "D12.125",  # amino acids and their derivatives
@@ -152,11 +152,11 @@ class _Rules:
 
 _TREE, _ACTIONS = _Rules(TREE_RULES), _Rules(ACTION_RULES)
 Places = Collection[str]
-"""The tree numbers of one descriptor."""
+"""These are the tree numbers of one descriptor."""
 
 
 def descriptor_types(places: Places, actions: Iterable[Places], stated: Collection[str] = ()) -> set[str]:
-    """The types that NLM has `stated`, if any, or else those that the tree and the actions give.
+    """Return the types that NLM has `stated`, if any, or else derive them from the tree and the actions.
 
     Either way, whatever may be given as a medicine is a drug, and no way of doing research is a therapy.
     """
@@ -177,7 +177,7 @@ def supplementary_types(
     actions: Iterable[Places],
     stated: Collection[str] = (),
 ) -> set[str]:
-    """A supplementary concept is a kind or a derivative of the headings, given with their types, that it maps to."""
+    """Return a supplementary concept's types, given the tree numbers and types of the headings that it maps to."""
     roles = _roles(actions)
     places = [number for numbers, _ in headings for number in numbers]
     types = set(stated) or {*_TREE.types(places), *roles}

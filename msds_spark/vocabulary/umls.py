@@ -11,7 +11,7 @@ from msds_spark.arrays import to_numpy
 from msds_spark.tables import ALIASES, CONCEPTS, TERMS
 
 ATOM_COLUMNS = ("CUI", "LAT", "TS", "STT", "ISPREF", "SDUI", "SAB", "STR", "SUPPRESS")
-IS_MESH = pc.field("SAB") == "MSH"  # its translations carry the same ids under other names
+IS_MESH = pc.field("SAB") == "MSH"  # translations of MeSH have the same ids under other source names
 
 
 class Umls(NamedTuple):
@@ -30,7 +30,7 @@ def wanted_atoms(sources: Collection[str], languages: Collection[str], suppresse
 def build(
     atoms: Iterable[pa.Table], wanted: pc.Expression, types: pa.Table, retired: pa.Table, files: tuple[str, str]
 ) -> Umls:
-    """A concept keeps its link to MeSH even if `wanted` leaves MeSH's names for it out."""
+    """Build the three tables. A concept keeps its link to MeSH even if `wanted` excludes its MeSH names."""
     kept, links = [], []
     for block in atoms:
         links.append(block.filter(IS_MESH & (pc.field("SDUI") != "")).group_by(["SDUI", "CUI"]).aggregate([]))
@@ -61,7 +61,7 @@ def build(
 
 
 def _as_terms(atoms: pa.Table) -> pa.Table:
-    """The lowest `rank` is the best candidate for the concept's name."""
+    """Convert atoms to terms, where the lowest `rank` is the best candidate for the concept's name."""
     rank = sum(
         weight * to_numpy(pc.not_equal(atoms[column], best))
         for column, best, weight in (("TS", "P", 4), ("STT", "PF", 2), ("ISPREF", "Y", 1))

@@ -17,7 +17,7 @@ class Additions(NamedTuple):
 
 
 def additions(user_terms: pa.Table, concepts: pa.Table, aliases: pa.Table) -> Additions:
-    """An id that the vocabulary lacks is a new concept, and its first term is its name."""
+    """Work out what the user's terms add. An unknown id becomes a new concept, named by its first term."""
     given, meanings = user_terms["concept_id"].combine_chunks(), defaultdict(list)
     for row in aliases.filter(pc.field("alias_id").isin(given)).sort_by("concept_id").to_pylist():
         meanings[row["alias_id"]].append(row["concept_id"])

@@ -1,4 +1,4 @@
-"""The few things that the training loop asks of its fellow workers, from Horovod, torch.distributed or nobody."""
+"""The collective operations that training needs, on Horovod, torch.distributed or a single process."""
 
 import json
 import os
@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 class Backend:
-    """One process on its own."""
+    """The base backend is a single process."""
 
     rank = local_rank = 0
     size = 1
@@ -27,17 +27,17 @@ class Backend:
 
     @property
     def share(self) -> slice:
-        """This worker's rows of a batch."""
+        """Return the slice of each batch that belongs to this worker."""
         return slice(self.rank, None, self.size)
 
     def gather_rows(self, mine: Tensor, count: int) -> Tensor:
-        """All `count` rows, from each worker's share. Every worker's gradient flows back to the row's owner."""
+        """Gather all `count` rows from the workers. Gradients flow back to the worker that owns each row."""
         placed = mine.new_zeros(count, *mine.shape[1:])
         placed[self.share] = mine
         return _Sum.apply(placed, self)
 
     def sum_gradients(self, parameters: Sequence[Tensor], loss: Tensor) -> Tensor:
-        """In one exchange with the loss, whose sum is returned."""
+        """Sum the gradients and the loss over all workers in one all-reduce, and return the summed loss."""
         own = [(torch.zeros_like(each) if each.grad is None else each.grad).flatten() for each in parameters]
         *summed, loss = self.sum(torch.cat([*own, loss.view(1)])).split([*map(len, own), 1])
         for parameter, gradient in zip(parameters, summed, strict=True):
@@ -45,20 +45,20 @@ class Backend:
         return loss[0]
 
     def gather(self, value: T) -> list[T]:
-        """Every worker's value, in order of rank."""
+        """Return every worker's value, in order of rank."""
         return [value]
 
     def broadcast(self, value: T) -> T:
-        """Rank 0's value."""
+        """Return rank 0's value on every worker."""
         return self.gather(value if self.rank == 0 else None)[0]  # type: ignore[return-value]
 
     def close(self) -> None:
-        """No worker may leave while another still needs it."""
+        """Wait for all workers, so that none exits while another still needs it."""
         self.gather(None)
 
 
 class _Sum(torch.autograd.Function):
-    """Horovod's own allgather averages in its backward pass, which gives wrong gradients."""
+    """This is a differentiable all-reduce. Horovod's allgather averages in its backward pass, which is wrong here."""
 
     @staticmethod
     def forward(context: Any, values: Tensor, backend: Backend) -> Tensor:
@@ -85,7 +85,7 @@ class Horovod(Backend):
         return self._hvd.allreduce(moved, name="sum", op=self._hvd.Sum).to(values.device)
 
     def gather(self, value: T) -> list[T]:
-        return self._hvd.allgather_object(value, name="gather")  # by default it is named for its type, which can differ
+        return self._hvd.allgather_object(value, name="gather")  # the default name is the type's, which can differ
 
 
 class TorchDistributed(Backend):
@@ -110,14 +110,14 @@ class TorchDistributed(Backend):
 
 
 def launched_backend() -> type[Backend]:
-    """Whichever launcher started this process decides."""
+    """Return the backend that matches the launcher that started this process."""
     if "HOROVOD_RANK" in os.environ:
         return Horovod
     return TorchDistributed if "TORCHELASTIC_RUN_ID" in os.environ else Backend
 
 
 def check_horovod() -> None:
-    """Importing a Horovod that was built for another torch can crash the process, so look first."""
+    """Check that Horovod was built for this torch, because importing a mismatched build can crash the process."""
     remedy = "run training/build-horovod.sh"
     if not (package := find_spec("horovod")) or not package.origin:
         raise UserError(f"Horovod is not installed: {remedy}, or launch with torchrun")

@@ -1,4 +1,4 @@
-"""Making a score of 0.5 the right place to cut."""
+"""Calibrating scores, so that 0.5 is a good decision threshold."""
 
 import numpy as np
 import torch
@@ -7,7 +7,7 @@ from torch.nn import functional as F
 
 
 def platt(scores: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
-    """The scale and the shift of the logits that make the scores the best probabilities."""
+    """Fit Platt scaling, and return the scale and the shift to apply to the logits."""
     logits, is_positive = torch.from_numpy(scores).double().logit(1e-6), torch.from_numpy(labels) == 1
     # Targets short of 0 and 1 keep the scale finite when the classes are separable.
     targets = torch.where(is_positive, 1 - 1 / (is_positive.sum() + 2), 1 / ((~is_positive).sum() + 2)).double()

@@ -1,4 +1,4 @@
-"""All that a run needs to carry on from where it was."""
+"""Saving and restoring the state from which a training run resumes."""
 
 import json
 from dataclasses import asdict, dataclass, field

@@ -1,4 +1,4 @@
-"""Learning to tell relations apart, and scoring pairs with the result."""
+"""Training relation classifiers, and scoring pairs with them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -28,7 +28,7 @@ TOKENS_TO_SCORE_AT_ONCE = {"cpu": 2048, "cuda": 65536}
 
 @torch.no_grad()
 def probabilities(model: Model, rows: Rows, hardware: Hardware, which: np.ndarray | None = None) -> np.ndarray:
-    """A row for each example, and a column for each class. Class 0 is no relation."""
+    """Return class probabilities, with a row for each example and a column for each class. Class 0 is no relation."""
     which = np.arange(len(rows.labels)) if which is None else which
     found = np.zeros((len(which), model.sizes.get("classes", 2)), np.float32)
     lengths = rows.lengths[which]
@@ -48,10 +48,10 @@ class Trainer:
     hardware: Hardware
     noise: np.ndarray | None = None
     _by_score: dict[float, np.ndarray] = field(default_factory=dict)
-    """Each epoch's probabilities for the development rows, by their PR-AUC."""
+    """This caches each epoch's development probabilities, keyed by their PR-AUC."""
 
     def train(self, folder: Path | None) -> tuple[State, np.ndarray | None]:
-        """With noise correction, a plain model is trained first, to estimate the noise rates that are returned."""
+        """Train a model. With noise correction, also return the noise rates, estimated by a plain model first."""
         if not self.config.noise_correction:
             return self.fit(folder), None
         if self.data.classes > 2:
@@ -101,7 +101,7 @@ class Trainer:
         return metrics
 
     def dev_scores(self, state: State) -> np.ndarray:
-        """Of the best epoch. Only a resumed run has to score them again."""
+        """Return the best epoch's development probabilities. Only a resumed run has to compute them again."""
         scores = self._by_score.get(state.place.best_score)
         return self._score_dev(state.model) if scores is None else scores
 

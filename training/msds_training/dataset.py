@@ -55,7 +55,7 @@ class Dataset:
         encoding: Encoding = encode,
         classes: int = 2,
     ) -> None:
-        """Sentences that are held out for evaluation are left out."""
+        """Encode the pairs to a scratch file, skipping sentences that are held out for evaluation."""
         self.origin, self.classes, self._encoding = origin, classes, encoding
         self._counts = np.zeros(classes, np.int64)
         self.size = self.dropped = self.checksum = 0
@@ -92,13 +92,13 @@ class Dataset:
         return pa.table([tokens, labels.astype(np.int16), documents, weights, bags, smoothing], schema=ENCODED)
 
     def windows(self, rng: np.random.Generator) -> Iterator[pa.Table]:
-        """Every row once, in windows that are each drawn from all over the data."""
+        """Yield every row once, in windows of chunks drawn at random from the whole dataset."""
         chunks = rng.permutation(self._reader.num_record_batches)
         for window in np.array_split(chunks, -(-len(chunks) // CHUNKS_PER_WINDOW)):
             yield pa.Table.from_batches([self._reader.get_batch(chunk) for chunk in window.tolist()])
 
     def bag_windows(self, rng: np.random.Generator) -> Iterator[pa.Table]:
-        """Every row once, with each bag whole in one window."""
+        """Yield every row once, keeping all the rows of a bag in the same window."""
         count = -(-self.size // (ROWS_PER_CHUNK * CHUNKS_PER_WINDOW))
         for window in rng.permutation(count).tolist():
             chunks = map(self._reader.get_batch, range(self._reader.num_record_batches))
@@ -113,7 +113,7 @@ def rows_of(table: pa.Table) -> Rows:
 
 
 def like_lengths(lengths: Ints, size: int, rng: np.random.Generator) -> list[Ints]:
-    """Shuffled batches of rows of similar length, so that little time is spent on padding."""
+    """Make shuffled batches of rows of similar length, so that little time is spent on padding."""
     order, batches = rng.permutation(len(lengths)), []
     for start in range(0, len(order), size * BATCHES_PER_BUCKET):
         bucket = order[start : start + size * BATCHES_PER_BUCKET]
@@ -122,7 +122,7 @@ def like_lengths(lengths: Ints, size: int, rng: np.random.Generator) -> list[Int
 
 
 class Split:
-    """A seeded split of a dataset, by document, into training and development rows."""
+    """This splits a dataset by document into training and development rows, using a seed."""
 
     def __init__(self, dataset: Dataset, seed: int, dev: Dataset | None = None) -> None:
         self._dataset, self._seed, self.classes = dataset, seed, dataset.classes
@@ -142,15 +142,15 @@ class Split:
         return (rows_of(table.filter(~self._is_dev(table))) for table in self._dataset.windows(rng))
 
     def sample(self) -> Rows:
-        """Some 65,000 of the training rows, or all of them if there are fewer."""
+        """Return about 65,000 of the training rows, or all of them if there are fewer."""
         return next(self.windows())
 
     def windows(self) -> Iterator[Rows]:
-        """Every training row once, in windows that fit in memory."""
+        """Yield every training row once, in windows that fit in memory."""
         return self._windows(np.random.default_rng(self._seed))
 
     def batches(self, epoch: int, size: int) -> Iterator[Batch]:
-        """The batches of an epoch, which are the same on every worker."""
+        """Yield the batches of an epoch, which are the same on every worker."""
         rng = np.random.default_rng([self._seed, epoch])
         for rows in self._windows(rng):
             yield from (Batch(rows, which) for which in like_lengths(rows.lengths, size, rng))

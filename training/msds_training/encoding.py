@@ -1,4 +1,4 @@
-"""From a sentence and two spans to the tokens that the word-level models read, with the entities bound."""
+"""Tokenising sentences for the word-level models, with placeholders for the two entities."""
 
 import re
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from msds_spark.arrays import Bools, Ints, expand, to_numpy
 
 SPANS = ("subject_start", "subject_end", "object_start", "object_end")
 MOST_TOKENS = 128
-# Each is a token of its own, and is taken out of the text first.
+# These control characters become single tokens, and are first removed from the text so that they are unambiguous.
 SUBJECT, OBJECT = "\x01", "\x02"
 RESERVED = re.compile(r"[\x00-\x02]")
 REST_OF_WORD = re.compile(r"[^\W\d_]*")
@@ -22,7 +22,7 @@ Encoding = Callable[[pa.RecordBatch], pa.ListArray]
 
 
 def word_hash(word: str) -> int:
-    """Words go by their hashes, so a model holds no text. 0 is for padding."""
+    """Hash a word, so that a model stores no text. The value 0 is reserved for padding."""
     return crc32(word.casefold().encode()) or 1
 
 
@@ -32,27 +32,27 @@ def end_of_word(sentence: str, end: int) -> int:
 
 
 def bind(sentence: str, subject_start: int, subject_end: int, object_start: int, object_end: int) -> str:
-    """Replace each entity, with the rest of any word that it stops inside, by its placeholder."""
+    """Replace each entity with its placeholder, extending a span that ends inside a word to the end of that word."""
     sentence = RESERVED.sub(" ", sentence)
-    pieces, at = [], 0
+    parts, at = [], 0
     for start, end, placeholder in sorted([(subject_start, subject_end, SUBJECT), (object_start, object_end, OBJECT)]):
-        pieces += [sentence[at:start], placeholder]
+        parts += [sentence[at:start], placeholder]
         at = max(at, end_of_word(sentence, end))
-    return "".join([*pieces, sentence[at:]])
+    return "".join([*parts, sentence[at:]])
 
 
 def encode(pairs: pa.RecordBatch) -> pa.ListArray:
-    """Each row's tokens. A long sentence keeps those nearest the entities."""
+    """Tokenise each pair's sentence. A long sentence keeps the tokens nearest the entities."""
     tokens = tokenise(list(map(bind, *(pairs[name].to_pylist() for name in ("sentence", *SPANS)))))
     hashes = np.array(list(map(word_hash, tokens.words)), np.uint32)[tokens.word]
     edges = np.searchsorted(tokens.start, tokens.text_starts)
-    hashes = np.delete(hashes, edges[1:] - 1)  # the end of each text
+    hashes = np.delete(hashes, edges[1:] - 1)  # drop the end-of-text tokens
     is_entity = np.isin(hashes, [word_hash(SUBJECT), word_hash(OBJECT)])
     return nearest_tokens(hashes, edges - np.arange(len(edges)), is_entity, MOST_TOKENS, is_entity)
 
 
 def nearest_tokens(tokens: np.ndarray, edges: Ints, is_anchor: Bools, most: int, is_needed: Bools) -> pa.ListArray:
-    """Rows of at most `most` tokens: the needed ones, and those nearest an anchor."""
+    """Truncate each row to `most` tokens, keeping the needed ones and those nearest an anchor."""
     keep = np.ones(len(tokens), bool)
     for row in np.flatnonzero(np.diff(edges) > most):
         own = slice(edges[row], edges[row + 1])
@@ -63,20 +63,20 @@ def nearest_tokens(tokens: np.ndarray, edges: Ints, is_anchor: Bools, most: int,
 
 
 class Rows(NamedTuple):
-    """Encoded examples, end to end."""
+    """This holds encoded examples, with all their tokens concatenated in one array."""
 
     tokens: np.ndarray
     offsets: Ints
     labels: Ints
     weights: np.ndarray
     bags: np.ndarray
-    """A hash of each one's triplet."""
+    """An example's bag is the hash of its triplet."""
     smoothing: np.ndarray
-    """Label smoothing: the share of each example's label that goes to the other of two classes."""
+    """Label smoothing moves this share of each example's label to the other of two classes."""
 
     @staticmethod
     def of(tokens: pa.ListArray) -> "Rows":
-        """With nothing known of them."""
+        """Wrap tokens as unlabelled rows, with zeros in the other fields."""
         offsets, zeros = to_numpy(tokens.offsets).astype(np.int64), np.zeros(len(tokens), np.int64)
         return Rows(to_numpy(tokens.values), offsets, zeros, zeros, zeros, zeros)
 

@@ -13,16 +13,16 @@ DRAWS_AT_ONCE = 1000
 class Estimate(NamedTuple):
     mean: float
     ensemble_margin: float
-    """The published 95% interval of the mean. It reflects only the choice of members, and shrinks with more draws."""
+    """The paper's 95% margin of the mean reflects only the choice of members and shrinks with more draws."""
     spread: float
-    """The standard deviation over ensembles."""
+    """This is the standard deviation across ensembles."""
     low: float
     high: float
-    """A 95% interval from also resampling the test rows. This says whether a difference is real."""
+    """`low` and `high` bound a 95% interval that also resamples the test rows, to show whether a difference is real."""
 
 
 def estimate(metric: Metric, labels: np.ndarray, pool: np.ndarray, seed: int = 0) -> Estimate:
-    """`pool` has a row of scores for each model. An ensemble is the average of half of them."""
+    """Estimate a metric over random ensembles, each the average of half of `pool`, which has a row for each model."""
     rng, members = np.random.default_rng(seed), max(1, len(pool) // 2)
     plain, resampled = [], []
     for _ in range(ENSEMBLES // DRAWS_AT_ONCE):

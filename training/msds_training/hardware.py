@@ -1,4 +1,4 @@
-"""Where a worker computes, and at what precision."""
+"""Choosing a worker's device and numeric precision."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ class Hardware(NamedTuple):
     def choose(config: TrainConfig, local_rank: int = 0) -> "Hardware":
         gpus = torch.cuda.device_count()
         if config.device == "cpu" or (config.device == "auto" and not gpus):
-            # Without instructions for it, bfloat16 is slower than float32.
+            # Without hardware support, bfloat16 is slower than float32.
             device, has_bf16 = torch.device("cpu"), torch.cpu._is_avx512_bf16_supported()
         elif local_rank < gpus:
             device = torch.device("cuda", local_rank)

@@ -46,7 +46,7 @@ def on_spark(pool: PoolConfig, main: Callable[[Sequence[str]], int], arguments: 
     folder = Path.cwd()
 
     def work() -> None:
-        if folder.is_dir():  # so that relative paths mean what they do on the driver
+        if folder.is_dir():  # relative paths must mean the same as on the driver
             os.chdir(folder)
         if main(arguments):
             raise RuntimeError("this worker failed")
@@ -68,7 +68,7 @@ def on_spark(pool: PoolConfig, main: Callable[[Sequence[str]], int], arguments: 
 
 
 def _horovodrun_on_loopback() -> None:
-    """horovodrun's own server would listen on every interface."""
+    """Run horovodrun with its server bound to the loopback address, since by default it listens on every interface."""
     from horovod.runner.http import http_server
     from horovod.runner.launch import run_commandline
 

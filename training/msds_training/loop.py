@@ -1,4 +1,4 @@
-"""The one training loop. Every worker walks the same batches and takes its share of each."""
+"""The training loop for all models. Every worker iterates over the same batches and takes its share of each."""
 
 import time
 from collections.abc import Iterator
@@ -25,15 +25,15 @@ CHECKPOINT = "checkpoint.safetensors"
 
 class Step(NamedTuple):
     seed: int
-    """The same on every worker."""
+    """The seed is the same on every worker."""
     warmth: float
-    """The steps so far, over the steps of warm-up."""
+    """This is the number of steps so far, divided by the number of warm-up steps."""
 
 
 class Objective(Protocol):
     @property
     def size(self) -> int:
-        """The examples in an epoch."""
+        """Return the number of examples in an epoch."""
         ...
 
     @property
@@ -44,11 +44,11 @@ class Objective(Protocol):
     def batches(self, epoch: int, size: int) -> Iterator[Batch]: ...
 
     def loss(self, model: Any, batch: Batch, step: Step) -> Tensor:
-        """This worker's part. The workers' parts add up to the batch's loss, so uneven shares need no other care."""
+        """Return this worker's part of the batch's loss. The parts add up, so uneven shares need no reweighting."""
         ...
 
     def assess(self, model: Model) -> dict[str, float]:
-        """Development metrics, with `pr_auc`; or none, and then the last weights count as the best."""
+        """Return development metrics, including `pr_auc`. If there are none, the last weights count as the best."""
         ...
 
 
@@ -102,7 +102,7 @@ class Loop:
         return self.config.learning_rate or model.defaults.learning_rate
 
     def _step(self, state: State, batch: Batch, steps: int) -> Tensor:
-        """With `steps`, the rate rises and then falls to nothing over that many."""
+        """Take one optimiser step. If `steps` is not 0, the learning rate warms up and decays to 0 over that many."""
         model, done, warmth = state.model, state.place.step, 1.0
         if steps:
             warm_steps = max(1.0, model.defaults.warm_up * steps)

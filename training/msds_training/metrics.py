@@ -1,4 +1,4 @@
-"""Scores of predictions. The binary functions take many sets of predictions at once, one a row."""
+"""Evaluation metrics. The binary ones accept many sets of predictions at once, one in each row."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ Metric = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def pr_auc(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Average precision. Tied scores share one threshold."""
+    """Compute average precision. Tied scores share one threshold."""
     order = np.argsort(-scores, axis=-1)
     ranked, hits = (np.take_along_axis(np.broadcast_to(values, scores.shape), order, -1) for values in (scores, labels))
     size = scores.shape[-1]
@@ -21,12 +21,12 @@ def pr_auc(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 
 def confusion(labels: np.ndarray, scores: np.ndarray) -> dict[str, np.ndarray]:
-    said, true = scores >= STATED, labels == 1
+    predicted, true = scores >= STATED, labels == 1
     return {
-        "tp": (said & true).sum(-1),
-        "tn": (~said & ~true).sum(-1),
-        "fp": (said & ~true).sum(-1),
-        "fn": (~said & true).sum(-1),
+        "tp": (predicted & true).sum(-1),
+        "tn": (~predicted & ~true).sum(-1),
+        "fp": (predicted & ~true).sum(-1),
+        "fn": (~predicted & true).sum(-1),
     }
 
 
@@ -36,14 +36,14 @@ def f1(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 
 def all_metrics(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
-    """Micro-averaged as in BLUE: class 0 is not scored, so confusing two others is a false positive and a miss."""
+    """Micro-average as BLUE does: class 0 is not scored, and confusing two others is a false positive and a miss."""
     return _scored(labels, probabilities, np.arange(1, probabilities.shape[1])) | {
-        "accuracy": float((_said(probabilities) == labels).mean())
+        "accuracy": float((_predicted_classes(probabilities) == labels).mean())
     }
 
 
 def pr_curve(labels: np.ndarray, probabilities: np.ndarray, points: int = 50) -> list[list[float]]:
-    """Micro-averaged (recall, precision), at even steps of recall."""
+    """Return micro-averaged (recall, precision) points, at even steps of recall."""
     true = (labels[:, None] == np.arange(1, probabilities.shape[1])).ravel()
     ranks = np.flatnonzero(true[np.argsort(-probabilities[:, 1:].ravel(), kind="stable")]) + 1
     found = np.unique(np.linspace(1, len(ranks), min(points, len(ranks))).astype(int))
@@ -55,19 +55,19 @@ def class_metrics(labels: np.ndarray, probabilities: np.ndarray) -> dict[int, di
 
 
 def _scored(labels: np.ndarray, probabilities: np.ndarray, classes: np.ndarray) -> dict[str, float]:
-    true, said = ((chosen[:, None] == classes).ravel() for chosen in (labels, _said(probabilities)))
-    tp, _, fp, fn = confusion(true, said).values()
+    true, predicted = ((chosen[:, None] == classes).ravel() for chosen in (labels, _predicted_classes(probabilities)))
+    tp, _, fp, fn = confusion(true, predicted).values()
     values = {
         "pr_auc": pr_auc(true, probabilities[:, classes].ravel()),
-        "f1": f1(true, said),
+        "f1": f1(true, predicted),
         "precision": _ratio(tp, tp + fp),
         "recall": _ratio(tp, tp + fn),
     }
     return {name: float(value) for name, value in values.items()}
 
 
-def _said(probabilities: np.ndarray) -> np.ndarray:
-    """The likeliest class. A tie goes to the later, so that 0.5 is a yes."""
+def _predicted_classes(probabilities: np.ndarray) -> np.ndarray:
+    """Return the most likely class. A tie goes to the later class, so that a score of 0.5 is positive."""
     return probabilities.shape[1] - 1 - probabilities[:, ::-1].argmax(1)
 
 

@@ -11,7 +11,7 @@ PERCENTILE = 97
 
 
 def losses(logits: Tensor, labels: Tensor, smoothing: Tensor, noise: np.ndarray | None) -> Tensor:
-    """Each row's cross-entropy. `noise[i, j]` is the chance that a true label i is observed as j."""
+    """Return each row's cross-entropy. `noise[i, j]` is the probability that a true label i is observed as j."""
     by_label = -logits.float().log_softmax(1)
     if noise is not None:
         # The corrected loss can be negative, and only this clipping bounds it below.
@@ -22,7 +22,7 @@ def losses(logits: Tensor, labels: Tensor, smoothing: Tensor, noise: np.ndarray 
 
 
 def estimate_noise(scores: np.ndarray) -> np.ndarray:
-    """From a plain model's probabilities of label 1. Row i is those of nearly the surest example of class i."""
+    """Estimate the noise matrix from a plain model's scores. Row i is the example at class i's 97th percentile."""
     probabilities = np.stack([1 - scores, scores], axis=1).astype(np.float64)
     rows = []
     for of_class in probabilities.T:

@@ -1,4 +1,4 @@
-"""Using a trained model on pairs that are given: `msds evaluate` and `msds predict --input`."""
+"""Applying a trained model to given pairs: `msds evaluate` and `msds predict --input`."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -36,18 +36,18 @@ class Predictor:
         self.classes: list[str] = self.description.get("classes", [NO_RELATION, self.description["relation"]])
 
     def probabilities(self, pairs: pa.RecordBatch) -> np.ndarray:
-        """For each row and class, the probability that its `sentence` says that of its two spans."""
+        """Return, for each row and class, the probability that the sentence states that relation between its spans."""
         if not len(pairs):
             return np.zeros((0, len(self.classes)), np.float32)
         return probabilities(self._model, Rows.of(self._model.encode(pairs)), self._hardware)
 
     def best(self, pairs: pa.RecordBatch) -> tuple[pa.Array, np.ndarray]:
-        """Each row's likeliest relation, and its score."""
+        """Return each row's most likely relation, and its score."""
         related = self.probabilities(pairs)[:, 1:]
         return pa.array(self.classes[1:]).take(related.argmax(1)), related.max(1)
 
     def check_types(self, types: Iterable[str | None], origin: str) -> None:
-        """A model that reads tags must know some of the entities' types."""
+        """Fail if the model reads type tags and knows none of these entity types."""
         tags, given = self.description.get("tags"), {kind.lower() for kind in types if kind}
         if tags and given and given.isdisjoint(map(str.lower, tags)):
             raise UserError(
@@ -63,7 +63,7 @@ class Predictor:
         )
         by_class = {self.classes[at]: metrics for at, metrics in class_metrics(labels, scores).items()}
         metrics = all_metrics(labels, scores) | ({"classes": by_class} if len(by_class) > 1 else {})
-        with suppress(UserError):  # it is only for the report, and the folder may be someone else's
+        with suppress(UserError):  # only the report needs this file, and the folder may be read-only
             record = self._folder / "evaluations" / (name if split == "test" else f"{name} ({split})")
             write_whole(
                 record.with_name(f"{record.name}.json"),

@@ -1,4 +1,4 @@
-"""A folder belongs to one run, so no other overwrites it or resumes from it."""
+"""Tying an output folder to one run, so that no other run overwrites it or resumes from it."""
 
 import json
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from msds_training.sources import Source
 from msds_training.storage import write_whole
 
 RUN = "run.json"
-# A run can be resumed with these changed.
+# A run can be resumed even if these settings have changed.
 INCIDENTAL = {"device", "checkpoint_seconds"}
 
 
@@ -32,7 +32,7 @@ def identity(config: TrainConfig, source: Source, data: Dataset, backend: Backen
 
 @contextmanager
 def claimed(folder: Path, run: dict, backend: Backend) -> Iterator[None]:
-    """Rank 0 holds it."""
+    """Lock the folder on rank 0, and fail if it belongs to another run."""
     if backend.rank:
         yield
         return
@@ -43,7 +43,7 @@ def claimed(folder: Path, run: dict, backend: Backend) -> Iterator[None]:
 
 def _claim(folder: Path, run: dict) -> None:
     if (folder / RUN).exists():
-        unrecorded = {key: run[key] for key in run.keys() & {"encoder_checksum"}}  # by a run of release 0.2
+        unrecorded = {key: run[key] for key in run.keys() & {"encoder_checksum"}}  # release 0.2 did not record it
         if _comparable(unrecorded | json.loads((folder / RUN).read_text())) != _comparable(run):
             raise UserError(f"{folder}: its {RUN} has other data or settings, or another encoder; choose another --out")
     elif any(not path.name.startswith((".", "_")) for path in folder.iterdir()):
@@ -53,5 +53,5 @@ def _claim(folder: Path, run: dict) -> None:
 
 
 def _comparable(run: dict) -> dict:
-    """A setting that a run does not record had its default."""
+    """Fill in the default of each setting that the run did not record."""
     return run | {"settings": TrainConfig().model_dump() | run["settings"]}

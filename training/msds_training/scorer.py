@@ -44,7 +44,7 @@ class ModelScorer:
 
 
 def scorer_for(folder: Path, config: TrainConfig, lake: Lake, like: str | None) -> tuple[ModelScorer, Knowledge]:
-    """Return the model, and the lake's knowledge of which pairs to ask it about."""
+    """Return a scorer for the model, and the knowledge that selects its candidate pairs."""
     predictor, files = Predictor(folder, Hardware(torch.device("cpu"), is_mixed=False)), model_files(folder)
     fingerprint = repr(list(map(crc32, files.values())))
     return ModelScorer(files, config, predictor.classes[1:], fingerprint), knowledge_for(predictor, lake, like)

@@ -27,7 +27,7 @@ OPTIONAL_COLUMNS = ["relation", "subject_type", "object_type", "smoothing"]
 
 class Source(NamedTuple):
     pairs: Iterable[pa.RecordBatch]
-    """Their `label` is a number in `classes`."""
+    """Each pair's `label` is an index into `classes`."""
     dev: list[pa.RecordBatch]
     classes: list[str]
     held_out: HeldOut
@@ -40,7 +40,7 @@ class Source(NamedTuple):
 
 
 def read_source(config: Config, with_bags: bool = False) -> Source:
-    """A labelled set is used alone, unless examples are asked for too."""
+    """Open the training data that the config names. A labelled set is used alone unless examples are requested too."""
     train = config.train
     if (config.export.size or config.export.ratio) and train.labeled and not (config.recipe or train.input):
         raise UserError("--size and --ratio sample a recipe's examples, not a labelled set; add --recipe, or drop them")
@@ -87,7 +87,7 @@ def labeled_pairs(lake: Lake, name: str, split: str, classes: Sequence[str], lab
 
 
 def numbered(rows: pa.Table | pa.RecordBatch, classes: Sequence[str]) -> pa.Table | pa.RecordBatch:
-    """Relations that are not among the classes count as none."""
+    """Turn each label into an index into `classes`. A relation that is not among them counts as no relation."""
     labels = np.asarray(rows["label"])
     if not np.isin(labels, (0, 1)).all():
         raise UserError("a label is missing, or is neither 0 nor 1")
@@ -115,7 +115,7 @@ def _relations(rows: ds.Dataset) -> set[str]:
 
 
 def _classes(relations: dict[str, set[str]], config: Config) -> list[str]:
-    """Unless a relation is named, data that has several, and not `treats`, gives a class to each."""
+    """Choose the classes. If no relation is named and the data has several, but not `treats`, each gets a class."""
     every = sorted(set().union(*relations.values()))
     is_unnamed = "relation" not in config.model_fields_set and len(every) > 1 and config.relation not in every
     if every and (config.relation == EVERY_RELATION or is_unnamed):

@@ -29,7 +29,7 @@ def as_bytes(tensors: dict[str, Tensor]) -> bytes:
 
 
 def save_model(folder: Path, model: Model, description: dict[str, Any]) -> None:
-    """The description comes last, so a folder that has one is whole."""
+    """Save a model. The description is written last, so a folder that has one is complete."""
     write_whole(folder / WEIGHTS, as_bytes(model.own_weights()))
     model.save_beside(folder)
     write_description(folder / DESCRIPTION, {"sizes": model.sizes, **description})

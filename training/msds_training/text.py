@@ -1,4 +1,4 @@
-"""The relations in a piece of text, with no Spark."""
+"""Extracting relations from a string, without Spark."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -33,7 +33,7 @@ class Extractor:
     def __init__(
         self, model: str | Path, lake: str | None = None, like: str | None = None, hardware: Hardware | None = None
     ) -> None:
-        """The vocabulary is `lake`'s: by default, that of the lake that the model was trained on."""
+        """Load the model, and the vocabulary of `lake`, which defaults to the lake that the model was trained on."""
         self._predictor = Predictor(model, hardware)
         reader = open_lake(str(lake or self._predictor.description["trained_on"].get("lake") or "lake"))
         self._knowledge = knowledge_for(self._predictor, reader, like)
@@ -55,7 +55,7 @@ class Extractor:
 
 
 def knowledge_for(predictor: Predictor, lake: Lake, like: str | None) -> Knowledge:
-    """Candidates are the pairs whose types suit the model's relations, or else the relation `like`."""
+    """Read the knowledge that selects candidates: pairs whose types suit the model's relations, or `like` if given."""
     wanted = [like] if like else predictor.classes[1:]
     if not like and (known := semnet_relations(lake)) and set(wanted).isdisjoint(known):
         raise UserError(

@@ -19,7 +19,7 @@ from msds_training.storage import DESCRIPTION, save_model
 
 
 def train(config: Config, out: Path, backend: Backend) -> str:
-    """The same command again resumes an unfinished run. It returns what to tell the user."""
+    """Train a model, or resume an unfinished run in `out`, and return a message for the user."""
     settings = config.train
     if settings.vectors and settings.model != "bilstm":
         raise UserError("--vectors is for --model bilstm")

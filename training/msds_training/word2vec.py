@@ -12,7 +12,7 @@ from msds_training.encoding import word_hash
 
 
 def read_word2vec(path: Path, wanted: Collection[int]) -> dict[int, np.ndarray]:
-    """By word hash. Of words that differ only in case, the first counts: the format lists the commonest first."""
+    """Read vectors by word hash. Of words that differ only in case, keep the first, which is the most frequent."""
     vectors: dict[int, np.ndarray] = {}
     is_binary, seen = plain_name(path).endswith(".bin"), 0
     with open_bytes(path) as stream:

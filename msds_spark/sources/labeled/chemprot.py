@@ -15,7 +15,7 @@ SCORED = ("CPR:3", "CPR:4", "CPR:5", "CPR:6", "CPR:9")
 
 
 def read_chemprot(paths: Sequence[str]) -> Iterator[LabeledPair | Reject]:
-    """Every chemical and gene in one sentence make a pair. Relations outside the five scored groups count as none."""
+    """Pair every chemical with every gene in its sentence. Relations outside the five scored groups count as none."""
     for abstracts, split in files_by_split(paths, (".tsv",)):
         if "abstracts" in abstracts.name:
             try:

@@ -15,7 +15,7 @@ RELATIONS = {"treat": "treats", "cause": "causes"}
 
 
 def read_crowdtruth(paths: Sequence[str]) -> Iterator[LabeledPair | Reject]:
-    """The rows with a gold label are the test split. The others take the crowd's label, and are for training."""
+    """Read the rows with a gold label as the test split, and the others as training rows with the crowd's label."""
     for path in find_files(paths, (".csv",)):
         for line, row in read_rows(path, COLUMNS, {"score": ("sentence_relation_score",)}, keep_spaces=True):
             try:
@@ -45,7 +45,7 @@ def _pair(row: dict[str, str], path: Path, line: int) -> LabeledPair | Reject:
 
 
 def _locate(sentence: str, term: str, offset: int) -> Entity | None:
-    """Find a term, which may come before its offset: the published text has lost every 'na', but not its offsets."""
+    """Find a term at or before its offset, because the published text lost every 'na' but kept the old offsets."""
     start = sentence.rfind(term, 0, offset + len(term))
     if start < 0:
         start = sentence.lower().rfind(term.lower(), 0, offset + len(term))
@@ -58,7 +58,7 @@ def _number(cell: str) -> float:
 
 
 def _grade(cell: str) -> float | None:
-    """A missing or malformed score is no error, because the row still has its label."""
+    """Parse a graded label, or return None if it is missing or malformed, since the row still has its binary label."""
     with suppress(ValueError):
         if 0 <= (grade := _number(cell)) <= 1:
             return grade

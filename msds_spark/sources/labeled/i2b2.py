@@ -20,7 +20,7 @@ Place = tuple[int, ...]
 
 
 def read_i2b2(paths: Sequence[str]) -> Iterator[LabeledPair | Reject]:
-    """As in the BLUE benchmark, every two concepts on one line make a pair."""
+    """Pair every two concepts on one line, as the BLUE benchmark does."""
     notes: dict[tuple[str, str], dict[str, Path]] = defaultdict(dict)
     for path, split in files_by_split(paths, (".txt", ".con", ".rel")):
         plain = Path(path.name.removesuffix(".gz"))

@@ -44,7 +44,7 @@ def read_lines(path: Path) -> Iterator[tuple[int, Row, tuple[str, Entity, Entity
 
 def _parse(row: Row) -> tuple[str, Entity, Entity]:
     sentence = row["text"] if "text" in row else " ".join(row["token"])
-    sentence.encode()  # JSON can spell half a surrogate pair, which no table can hold
+    sentence.encode()  # JSON can contain a lone surrogate, which no table can store
 
     def entity(side: Row) -> Entity:
         start, end = map(int, side["pos"])

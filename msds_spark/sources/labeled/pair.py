@@ -42,10 +42,10 @@ class LabeledPair(NamedTuple):
 
 
 def files_by_split(paths: Sequence[str], suffixes: Collection[str]) -> Iterator[tuple[Path, str]]:
-    """The split is the last word such as `train`, `dev` or `test` in a file's name or folders; `train` if none."""
+    """Yield each file with its split: the last word such as `dev` or `test` in its path, or else `train`."""
     for path, name in find_named_files(paths, suffixes).items():
         top, _, below = name.partition("/")
-        # The folder that the user named counts only if it is about splits alone: 'test', 'test_data', not 'my_test'.
+        # The folder that the user gave counts only if its name is just a split: 'test' or 'test_data', not 'my_test'.
         is_about_splits = re.fullmatch(r"(?i)[a-z]+|chemprot_.*|.*_data", top)
         words = re.findall(r"[a-z]+", f"{top if is_about_splits else ''}/{below}".lower())
         yield path, next((SPLITS[word] for word in reversed(words) if word in SPLITS), "train")

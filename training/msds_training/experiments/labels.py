@@ -1,4 +1,4 @@
-"""What a recipe's rules, and more of its examples, are worth."""
+"""Experiments that measure the effect of a recipe's rules and of the number of examples."""
 
 import tempfile
 from collections.abc import Callable, Iterator
@@ -28,7 +28,7 @@ from msds_training.models import encoding_for
 from msds_training.sources import labeled_pairs
 
 Label = Callable[[Config], AbstractContextManager[ds.Dataset]]
-"""This labels the lake by a config's recipe, and lends the examples."""
+"""This function labels the lake with a config's recipe, and provides the examples while its context is open."""
 VARIANT = "_ablation"
 MOST_EXAMPLES = 200_000
 FEWEST_POSITIVES = 300
@@ -72,7 +72,7 @@ def _variants(recipe: dict, relation: str) -> Iterator[tuple[str, dict]]:
 
 
 def _scores(config: Config, name: str, examples: pa.Table, backend: Backend) -> Iterator[dict]:
-    """For each labelled set, on its development split, or else its training split, whose labels no model here sees."""
+    """Train on the examples and score each labelled set's development split, or else its unseen training split."""
     lake, hardware = open_lake(config.lake), Hardware.choose(config.train, backend.local_rank)
     positives, sets = int(np.sum(examples["label"])), {}
     for labeled in config.experiment.labeled.split(","):

@@ -79,7 +79,7 @@ def _rows(pools: Pools, metric: Metric, cases: Mapping[Variant, tuple[dict, floa
 
 
 def _types(pools: Pools) -> pd.DataFrame:
-    """CrowdTruth gives no types, so each entity takes the first type of the last concept found in it."""
+    """Give each test entity the first semantic type of the last concept found in it, since CrowdTruth has no types."""
     lake = pools.lake
     annotator = BuiltinAnnotator(read_terms(lake))
     concepts = (
@@ -104,7 +104,7 @@ def _types(pools: Pools) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-# Each with the models that the paper used.
+# Each experiment is listed with the models that the paper used for it.
 EXPERIMENTS: dict[str, tuple[Callable[[Pools, Sequence[str]], Iterator[Row]], Sequence[str]]] = {
     "msds-table2": (table_2, published.MODELS),
     "msds-table3": (table_3, published.MODELS),

@@ -31,7 +31,7 @@ CLASSES = (NO_RELATION, "treats")
 
 
 class Variant(NamedTuple):
-    """A model, and how many examples of each kind it trains on. None is all of them."""
+    """A variant is a model and the number of examples of each kind that it trains on. None means all of them."""
 
     model: str
     crowd: int | None = 0
@@ -47,7 +47,7 @@ class Pools:
         self.test = labeled_pairs(self.lake, name, "test", CLASSES).combine_chunks()
         self.labels = self.test["label"].to_numpy()
         self._held_out = held_out_sentences(self.lake)
-        # The paper matches the crowd's ratio of classes. A larger corpus than it needed is cut to its size.
+        # The paper matches the crowd's class ratio. A larger corpus is sampled down to the paper's size.
         examples = open_examples(self.lake, config.recipe or "paper", "treats")
         self._sources = {
             "crowd": labeled_pairs(self.lake, name, "train", CLASSES),
@@ -56,7 +56,7 @@ class Pools:
         }
 
     def identity(self) -> dict[str, object]:
-        """What the members' scores depend on."""
+        """Return the data checksums and the settings that the members' scores depend on."""
         data = {
             name: crc32(repr(table.select(PAIR_COLUMNS).to_pydict()).encode())
             for name, table in {**self._sources, "test": self.test}.items()
@@ -67,11 +67,11 @@ class Pools:
         }
 
     def scores(self, variants: Iterable[Variant]) -> dict[Variant, np.ndarray]:
-        """On rank 0, for each variant, a row of test scores for each member of its pool."""
+        """Train any missing members. On rank 0, return each variant's test scores, with a row for each member."""
         members = {variant: [(variant, seed) for seed in range(self._config.experiment.pool)] for variant in variants}
         for variant in members:
             self._check(variant)
-        # A corrected model's training begins with a plain one's, so they are made together.
+        # Training a noise-corrected model starts with a plain one, so the plain one is not trained separately.
         wanted = [member for pool in members.values() for member in pool if not self._path(*member).exists()]
         given_free = {
             (variant._replace(model="bilstm"), seed) for variant, seed in wanted if variant.model == "bilstm-nll"

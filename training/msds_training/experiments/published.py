@@ -1,4 +1,4 @@
-"""The figures that the papers report, in per cent: Tran and Kavuluru's (2019), and last those of Wan et al."""
+"""The figures, in per cent, that Tran and Kavuluru (2019) and Wan et al. report."""
 
 MODELS = ("logistic", "bilstm", "bilstm-nll")
 
@@ -8,7 +8,7 @@ TABLE_2 = {
     "bilstm-nll": {"TDS": 64.33, "MSDS": 81.38, "CROWD": 90.57},
 }
 
-# (all examples, MSDS examples for each of the crowd's): F1 for each of MODELS
+# This maps (all examples, MSDS examples for each crowd example) to the F1 of each of MODELS.
 TABLE_3 = {
     (3000, 0): (78.47, 80.84, 80.86),
     (3000, 1): (73.33, 79.22, 80.82),
@@ -22,11 +22,11 @@ TABLE_3 = {
     (12000, 3): (77.32, 79.34, 79.17),
 }
 
-# MSDS examples added to 3,000 of the crowd's: the F1 of bilstm-nll, where the text or Table 3 gives it
+# This maps the MSDS examples added to 3,000 crowd examples to the F1 of bilstm-nll, where the paper states it.
 FIGURE_2 = {0: 80.86, 750: 83.22, 1500: 81.92, 2250: None, 3000: 82.02, 6000: 80.83, 9000: 79.17}
 
 _CHEMICAL, _DISEASE, _NEOPLASM = "Organic Chemical", "Disease or Syndrome", "Neoplastic Process"
-# (subject's type, object's type): the accuracy of bilstm-nll
+# This maps (subject type, object type) to the accuracy of bilstm-nll.
 TABLE_4 = {
     (_CHEMICAL, _DISEASE): 70.83,
     (_DISEASE, _DISEASE): 78.43,
@@ -43,7 +43,7 @@ TABLE_4 = {
     ("Pharmacologic Substance", _DISEASE): 40.00,
 }
 
-# Micro-F1 on i2b2 2010, by encoder
+# This gives micro-F1 on i2b2 2010, by encoder and method.
 WAN_TABLE_3 = {
     "bert-base-uncased": {"FT": 71.45, "CIL + FT": 72.66, "CP + FT": 72.90},
     "bluebert_pubmed_mimic_uncased_L-12_H-768_A-12": {"FT": 75.22, "CIL + FT": 75.39, "CP + FT": 75.43},

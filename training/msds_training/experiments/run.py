@@ -18,7 +18,7 @@ NAMING_COLUMNS = ("labels", "examples", "crowd:msds", "added", "subject", "objec
 
 
 def run_experiment(name: str, config: Config, out: Path, backend: Backend, label: Label) -> str:
-    """Experiments that share a folder share their trained models."""
+    """Run an experiment and return its table as text. Experiments that share a folder share their trained models."""
     if name in EXPERIMENTS:
         experiment, papers_models = EXPERIMENTS[name]
         pools, title = Pools(config, out, backend), experiment.__doc__

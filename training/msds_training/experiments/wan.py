@@ -47,7 +47,7 @@ def table_3(config: Config, out: Path, backend: Backend) -> pd.DataFrame:
 
 
 def _align(config: Config) -> None:
-    """Align in a process of its own, so that Java is gone before training starts."""
+    """Align in a separate process, so that the JVM has exited before training starts."""
     lake, name = open_lake(config.lake), config.experiment.labeled
     if aligned_recipe(name, config.share) not in dict(
         example_slices(lake, EXAMPLES.clinical if config.clinical else EXAMPLES)

@@ -24,7 +24,7 @@ class BiLstm(Model):
     # The published penalty is 1e-6 times the sum of squares, whose gradient is twice that.
     defaults = Defaults(batch_size=32, learning_rate=1e-3, weight_decay=2e-6, epochs=25)
     vocabulary: Tensor
-    """The sorted hashes of the known words. The first is 0, which stands for padding and for rare words."""
+    """These are the sorted hashes of the known words. The first is 0, which stands for padding and for rare words."""
 
     def __init__(self, words: int, word_size: int = WORD_SIZE, classes: int = 2) -> None:
         super().__init__()
@@ -32,7 +32,7 @@ class BiLstm(Model):
         self.register_buffer("vocabulary", torch.zeros(words, dtype=torch.int64))
         self.words = nn.Embedding(words, word_size)
         self.positions = nn.Embedding(2 * MOST_TOKENS, POSITION_SIZE)
-        # Two one-way layers on padded rows are far faster than one two-way layer on packed ones.
+        # Two unidirectional LSTMs on padded rows are far faster than one bidirectional LSTM on packed rows.
         self.directions = nn.ModuleList(
             nn.LSTM(word_size + 2 * POSITION_SIZE, HIDDEN_SIZE, batch_first=True) for _ in range(2)
         )
@@ -63,7 +63,7 @@ class BiLstm(Model):
                 else:
                     gate.zero_()
             if "bias_ih" in name:
-                parameter.chunk(4)[1].fill_(1)  # the forget gate
+                parameter.chunk(4)[1].fill_(1)  # the forget gate starts open
 
     def inputs(self, tokens: Tensor) -> Tensor:
         word = torch.searchsorted(self.vocabulary, tokens).clamp(max=len(self.vocabulary) - 1)

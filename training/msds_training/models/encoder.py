@@ -30,13 +30,13 @@ def read(network: Any, tokens: Tensor) -> Any:
 
 
 def entity_states(states: Tensor, tokens: Tensor) -> Tensor:
-    """The states at the subject's and the object's opening markers, side by side."""
+    """Concatenate the hidden states at the subject's and the object's opening markers."""
     rows = torch.arange(len(tokens), device=tokens.device)
     return torch.cat([states[rows, (tokens & bit).argmax(1)] for bit in ROLE_BITS.values()], dim=1)
 
 
 class Transformer(Model):
-    """The part of an encoder model that fine-tuning and pre-training share."""
+    """This is the part of an encoder model that fine-tuning and pre-training share."""
 
     scores_in_bfloat16 = True
 
@@ -50,7 +50,7 @@ class Transformer(Model):
 
     def train(self, mode: bool = True) -> "Transformer":
         self.network.train(mode and self._has_dropout)
-        if self.network.device.type == "cpu":  # there, the fused kernel's backward pass takes as long as all the rest
+        if self.network.device.type == "cpu":  # on a CPU, the fused kernel's backward pass doubles the step time
             self.network.set_attn_implementation("eager")
         return self
 
@@ -123,7 +123,7 @@ class Encoder(Transformer):
         self.save_network(folder / FOLDER)
 
     def calibrate(self, scores: np.ndarray, labels: np.ndarray) -> None:
-        """Put 0.5 where F1 is highest: for true probabilities, that is at half of that F1 (Lipton et al., 2014)."""
+        """Calibrate so that 0.5 maximises F1. For true probabilities that threshold is F1 / 2 (Lipton et al., 2014)."""
         scale, shift = platt(scores, labels)
         logits = scale * torch.from_numpy(scores).logit(1e-6) + shift
         best = f1(labels, logits.sigmoid().numpy() + np.linspace(-0.3, 0.4, 71)[:, None]).max()

@@ -18,7 +18,7 @@ FOLDER = "encoder"
 def load_tokenizer(name: str) -> Any:
     with _loading(name) as (source, config):
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, config=config, trust_remote_code=False)
-    # Where the files are missing, transformers makes a tokenizer that knows no word.
+    # If the files are missing, transformers silently makes a tokenizer with an empty vocabulary.
     if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer) <= len(tokenizer.all_special_ids):
         raise UserError(f"{name}: this encoder has no tokeniser that can be used; it needs tokenizer.json or vocab.txt")
     return tokenizer
@@ -40,13 +40,13 @@ def load_network(name: str, kind: Any = transformers.AutoModel) -> Any:
 
 
 def weights_checksum(name: str) -> int:
-    """A checksum of the weights in an encoder's folder. It is 0 for an encoder that is named on the Hub."""
+    """Return a checksum of the weights in an encoder's folder, or 0 for an encoder that is named on the Hub."""
     paths = sorted(path for path in Path(_source(name)).glob("*model*") if path.suffix in (".safetensors", ".bin"))
     return reduce(lambda checksum, path: crc32(path.read_bytes(), checksum), paths, 0)
 
 
 def _source(name: str) -> str:
-    """Training can also start from a model that `msds` has trained, whose encoder is in a subfolder."""
+    """Return where to load the encoder from. A model that `msds` has trained keeps it in a subfolder."""
     return str(Path(name, FOLDER)) if Path(name, FOLDER, "config.json").is_file() else name
 
 

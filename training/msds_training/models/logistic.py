@@ -13,7 +13,7 @@ from msds_training.models.base import Defaults, Dropout, Model
 
 BITS = 20
 LEAST_ROWS_FOR_A_FEATURE = 2
-MIX = -7046029254386353131  # 2^64 divided by the golden ratio
+MIX = -7046029254386353131  # this hash multiplier is 2^64 divided by the golden ratio
 
 
 class Logistic(Model):
@@ -29,7 +29,7 @@ class Logistic(Model):
     @staticmethod
     def new(windows: Iterable[Rows], examples: int) -> "Logistic":
         model = Logistic(BITS)
-        # The penalty is a fixed prior, so it counts for less beside more examples.
+        # The L2 penalty is a fixed prior, so its weight falls as the number of examples grows.
         model.defaults = Defaults(
             min(max(128, examples // 500), 4096), 0.05, weight_decay=0.5 / examples, epochs=8, warm_up=0.05
         )
@@ -42,7 +42,7 @@ class Logistic(Model):
         return model
 
     def calibrate(self, scores: np.ndarray, labels: np.ndarray) -> None:
-        """The penalty that ranks best leaves every score near the share of positives."""
+        """Apply Platt scaling, because the penalty that ranks best leaves every score near the share of positives."""
         scale, shift = platt(scores, labels)
         with torch.no_grad():
             self.weight.mul_(scale)
@@ -56,7 +56,7 @@ class Logistic(Model):
 
 
 def _features(tokens: Tensor, bits: int) -> tuple[Tensor, Tensor]:
-    """The hash of each n-gram, and whether it is free of padding."""
+    """Return the hash of each n-gram, and whether it is free of padding."""
     grams, present = [tokens * MIX], [tokens != 0]
     for skip in 1, 2:
         grams.append((grams[-1][:, :-1] + tokens[:, skip:]) * MIX)

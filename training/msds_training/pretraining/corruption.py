@@ -22,12 +22,12 @@ class Corruption:
         distinct = np.unique(sentence[is_word] << 32 | sample.tokens[is_word]) & ID_BITS
         frequency = np.bincount(distinct, minlength=vocabulary_size + 1)
         self._idf = np.log((1 + len(sample.labels)) / (1 + frequency))
-        # Replacements are drawn towards the words that say least.
+        # Replacements are biased towards the least informative words.
         chances = frequency * (self._idf.max() - self._idf) + 1e-9
         self._replacements = np.cumsum(np.where(np.isin(np.arange(len(chances)), self._special), 0, chances))
 
     def mask(self, tokens: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
-        """The tokens with some hidden, and the id to predict at each place. Opening marks are spared."""
+        """Mask random tokens, except opening markers, and return the result with the id to predict at each position."""
         chosen = (rng.random(tokens.shape) < MASKED_SHARE) & ~np.isin(tokens, self._special)
         for bit in ROLE_BITS.values():
             chosen[np.arange(len(tokens)), (tokens & bit).argmax(1)] = False
@@ -36,16 +36,18 @@ class Corruption:
         return np.where(chosen, tokens - ids + shown, tokens), np.where(chosen, ids - 1, NOT_PREDICTED)
 
     def substitute(self, tokens: Ints, rng: np.random.Generator) -> Ints:
-        """Before, between and after the entities, replace words, and most often those of low TF-IDF."""
+        """Replace some words before, between and after the entities, preferring those with a low TF-IDF."""
         changed = tokens.copy()
         for row, is_word in zip(changed, self._is_word(tokens), strict=True):
             words = np.flatnonzero(is_word)
-            for piece in filter(len, np.split(words, np.flatnonzero(np.diff(words) > 1) + 1)):
-                tf_idf = (row[piece, None] == row[piece]).sum(1) * self._idf[row[piece]]
+            for segment in filter(len, np.split(words, np.flatnonzero(np.diff(words) > 1) + 1)):
+                tf_idf = (row[segment, None] == row[segment]).sum(1) * self._idf[row[segment]]
                 chances = tf_idf.max() - tf_idf + 1e-6
-                count = np.clip(int(SUBSTITUTED_SHARE * len(piece)), 1, MOST_SUBSTITUTED)
-                places = rng.choice(piece, count, replace=False, p=chances / chances.sum())
-                row[places] = np.searchsorted(self._replacements, rng.random(count) * self._replacements[-1], "right")
+                count = np.clip(int(SUBSTITUTED_SHARE * len(segment)), 1, MOST_SUBSTITUTED)
+                positions = rng.choice(segment, count, replace=False, p=chances / chances.sum())
+                row[positions] = np.searchsorted(
+                    self._replacements, rng.random(count) * self._replacements[-1], "right"
+                )
         return changed
 
     def _is_word(self, tokens: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ def similarities(left: Tensor, right: Tensor) -> Tensor:
 
 
 def relation_contrast(vectors: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
-    """Each two rows of one relation, against the first one's rows of another. Class 0 gives only negatives."""
+    """Contrast each two rows of one relation with the rows of other relations. Class 0 gives only negatives."""
     similar = similarities(vectors, vectors)
     same = labels[:, None] == labels
     negatives = similar.masked_fill(same, NEVER).logsumexp(1, keepdim=True)
@@ -23,13 +23,13 @@ def relation_contrast(vectors: Tensor, labels: Tensor, weights: Tensor) -> Tenso
 
 
 def attend(vectors: Tensor, queries: Tensor) -> Tensor:
-    """From (bag, sentence, width) to (bag, width)."""
+    """Pool each bag's sentences by attention, from the shape (bag, sentence, width) to (bag, width)."""
     attention = (vectors * queries[:, None]).sum(2).softmax(1)
     return (attention[..., None] * vectors).sum(1)
 
 
 def instance_contrast(vectors: Tensor, augmented: Tensor, bags: Tensor, weights: Tensor) -> Tensor:
-    """Each sentence with its augmented copy, against the other bags."""
+    """Pull each sentence towards its augmented copy, and away from the other bags."""
     positive = F.cosine_similarity(vectors, augmented, dim=2) / TEMPERATURE
     own = torch.eye(len(bags), dtype=torch.bool, device=bags.device)[:, None]
     negatives = similarities(vectors, bags).masked_fill(own, NEVER).logsumexp(2)

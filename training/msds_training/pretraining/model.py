@@ -24,13 +24,13 @@ class LanguageModel(Transformer):
         return entity_states(read(self.network.base_model, tokens).last_hidden_state, tokens).float()
 
     def forward(self, tokens: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        """Each row's vector, and the summed loss of the hidden tokens."""
+        """Return each row's vector, and the summed loss over the masked tokens."""
         if not len(tokens):
             return self.vectors(tokens), torch.zeros((), device=tokens.device)
         is_hidden, vectors = targets != NOT_PREDICTED, []
 
         def only_hidden(module: nn.Module, inputs: Any, output: Any) -> None:
-            # Scoring the whole vocabulary at every place would cost as much as the encoder.
+            # Scoring the whole vocabulary at every position would cost as much as the encoder.
             vectors.append(entity_states(output.last_hidden_state, tokens).float())
             output.last_hidden_state = output.last_hidden_state[is_hidden][None]
 

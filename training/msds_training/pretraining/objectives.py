@@ -1,4 +1,4 @@
-"""CP and CIL. Workers encode their shares of a batch, and then each contrasts the whole of it."""
+"""The CP and CIL objectives. Each worker encodes its share of a batch, then contrasts the whole batch."""
 
 import math
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ class Contrastive:
         self.size = sum(batch.which.size for batch in self.batches(0, data.size))
 
     def batches(self, epoch: int, size: int) -> Iterator[Batch]:
-        """`which` has a row for each pair or bag, and `size` counts those."""
+        """Yield batches of `size` pairs or bags. A batch's `which` has a row of indices for each."""
         rng = np.random.default_rng([self.config.seed, epoch])
         for rows in map(rows_of, filter(len, self.windows(rng))):
             groups = self.groups(rows, rng)
@@ -51,14 +51,14 @@ class Contrastive:
     def assess(self, model: Model) -> dict[str, float]:
         return {}
 
-    def _mine(self, rows: Ints, tokens: Ints) -> Tensor:
-        """This worker's share, less the padding that only others need."""
+    def _local_share(self, rows: Ints, tokens: Ints) -> Tensor:
+        """Return this worker's share of the rows, without the padding that only other workers need."""
         share = self.backend.share
         return self.hardware.tensor(rows[share, : (tokens[share] != 0).sum(1).max(initial=0)])
 
     def _masked_pass(self, model: LanguageModel, tokens: Ints, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
         masked, targets = self.corruption.mask(tokens, rng)
-        vectors, loss = model(self._mine(masked, tokens), self._mine(targets, tokens))
+        vectors, loss = model(self._local_share(masked, tokens), self._local_share(targets, tokens))
         return vectors, loss / max(1, (targets != NOT_PREDICTED).sum())
 
 
@@ -67,7 +67,7 @@ class Cp(Contrastive):
         return LanguageModel(self.config)
 
     def groups(self, rows: Rows, rng: np.random.Generator) -> Ints:
-        """Each relation's sentences paired off, and at most as many unrelated ones, to be negatives."""
+        """Pair up the sentences of each relation, and add at most as many unrelated sentences as negatives."""
         classes = [rng.permutation(np.flatnonzero(rows.labels == label)) for label in range(self.data.classes)]
         classes[0] = classes[0][: (rows.labels > 0).sum()]
         return np.concatenate([members[: len(members) // 2 * 2].reshape(-1, 2) for members in classes])
@@ -89,7 +89,7 @@ class Cil(Contrastive):
         return self.data.bag_windows(rng)
 
     def groups(self, rows: Rows, rng: np.random.Generator) -> Ints:
-        """For each triplet, three of its sentences, with repeats if it has fewer."""
+        """Draw three sentences for each triplet, with repeats if it has fewer."""
         order = np.lexsort([rng.random(len(rows.bags)), rows.bags])
         _, first, sizes = np.unique(rows.bags[order], return_index=True, return_counts=True)
         return order[first[:, None] + np.arange(BAG_SIZE) % sizes[:, None]]
@@ -100,7 +100,7 @@ class Cil(Contrastive):
         tokens = rows.padded(distinct)
         _, language = self._masked_pass(model, tokens, rng)
         both = np.concatenate([tokens, self.corruption.substitute(tokens, rng)])
-        mine = model.vectors(self._mine(both, both))
+        mine = model.vectors(self._local_share(both, both))
 
         labels, weights = tensor(rows.labels[batch.which[:, 0]]), tensor(rows.weights[batch.which])
         dropout = Dropout(torch.Generator().manual_seed(step.seed), len(labels), slice(None))

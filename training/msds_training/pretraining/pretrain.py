@@ -25,7 +25,7 @@ DESCRIPTION = "pretrained.json"
 
 
 def pretrain(config: Config, out: Path, backend: Backend) -> str:
-    """The same command again resumes an unfinished run. It returns what to tell the user."""
+    """Pre-train an encoder, or resume an unfinished run in `out`, and return a message for the user."""
     wanted = config.pretrain
     settings = config.train.model_copy(
         update={
@@ -57,7 +57,7 @@ def pretrain(config: Config, out: Path, backend: Backend) -> str:
 
 
 def _weighted(source: Source, judge: Predictor) -> Iterator[pa.RecordBatch]:
-    """An example's weight is the probability that a trained model gives to its label."""
+    """Weight each example by the probability that a trained model gives to its label."""
     column = look_up(pa.array(source.classes), {name: at for at, name in enumerate(judge.classes)}, -1)
     if (column < 0).any():
         raise UserError(f"the model for --reliability does not know the relation {source.classes[column.argmin()]}")
