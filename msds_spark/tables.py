@@ -17,6 +17,8 @@ GIVEN_MENTION = pa.struct(
     {"text": TEXT, "kind": TEXT, "concept_ids": TEXTS, "name": TEXT, "before": TEXT, "after": TEXT}
 )
 USER_VOCABULARY, GENE_VOCABULARY = "user", "ncbi_gene"
+NLM_FILE = r"(?i)^(?:pubmed|medline)(\d\d)n(\d{4})"
+"""The name of one of NLM's files has its year and its number."""
 ALIGNED = "aligned:"
 """The recipe of examples that were aligned from a labelled set starts with this."""
 STATED = 0.5

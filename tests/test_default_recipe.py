@@ -121,10 +121,10 @@ def test_other_articles_are_sampled_alike_by_every_stage(new_lake, tmp_path):
     assert whole.rows(EXAMPLES) == thin.rows(EXAMPLES) != []
 
     with pytest.raises(UserError, match=r"a\.xml was loaded with --only-needed for another recipe"):
-        thin(recipe="default", relation="causes")
+        thin(recipe="tds")
     assert thin(recipe="paper")["kept"] == 0  # The default recipe reads all that the paper's does.
     thin.load(medline=path)
-    assert thin(recipe="default", relation="causes")["kept"] == pytest.approx(1500, abs=100)
+    assert thin(recipe="tds")["kept"] == 2000
 
 
 def test_a_crowded_sentence_is_counted_and_not_paired(msds, tmp_path):

@@ -17,7 +17,7 @@ from pyspark.sql import functions as F
 
 from msds_spark.errors import UserError
 from msds_spark.lake.spark_tables import SparkTables
-from msds_spark.stages import predict
+from msds_spark.stages import pipeline, predict
 from msds_spark.status import status_lines
 from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, FACTS, LEDGER, PREDICTIONS, RUNS, SENTENCES, STAGED, TABLES
 
@@ -234,3 +234,11 @@ def test_a_full_disk(scenarios, share):
         scenario.assert_recovers(msds)
     finally:
         subprocess.run(["umount", "--lazy", msds.root], check=True)
+
+
+def test_a_kill_before_the_ledgers_commit_does_not_make_a_sweep_remove_good_rows(trained, msds):
+    shutil.copytree(trained.root, msds.root)
+    msds.lake.delta(LEDGER).update({"checksum": "checksum + 1"})  # The ledger is then that of the rows before.
+    msds(pipeline.annotate_and_sweep, recipe="default")
+    for table in EXAMPLES, PREDICTIONS, FACTS:
+        assert msds.rows(table) == trained.rows(table)

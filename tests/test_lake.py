@@ -1,8 +1,11 @@
+import json
 import shutil
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from conftest import SAMPLE_KNOWLEDGE
+from conftest import SAMPLE_KNOWLEDGE, wait_for
 from delta import DeltaTable as SparkDeltaTable
 from deltalake import DeltaTable
 from invented import article_set, invented_trials, write
@@ -11,7 +14,8 @@ from processes import BIN, WITHOUT_PRIVILEGES, cli, run
 from msds_spark import Msds
 from msds_spark.demo import SAMPLE
 from msds_spark.errors import UserError
-from msds_spark.lake.lease import lock
+from msds_spark.lake import lease
+from msds_spark.lake.spark_lake import SparkLake
 from msds_spark.lake.spark_tables import SparkTables
 from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, RUNS, SENTENCES, TABLES, TOMBSTONES
 
@@ -36,7 +40,7 @@ def test_runs_and_commits_record_their_inputs(sample_lake):
 
 
 def test_a_second_writer_is_turned_away(msds):
-    with lock(msds.root), pytest.raises(UserError, match="another run is writing"):
+    with lease.lock(msds.root), pytest.raises(UserError, match="another run is writing"):
         msds.load(**SAMPLE_KNOWLEDGE)
 
 
@@ -96,3 +100,27 @@ def test_the_literature_is_of_use_to_one_who_may_not_read_the_clinical_tables(tr
     assert "no permission" in subprocess.run([*WITHOUT_PRIVILEGES, *export], capture_output=True, text=True).stderr
     (msds.root / "clinical").chmod(0o700)
     assert msds.rows(EXAMPLES, doc_id="900")
+
+
+def test_a_lease_through_spark_is_renewed_while_every_core_is_busy(spark, tmp_path, monkeypatch):
+    monkeypatch.setattr(lease, "SECONDS_BETWEEN_HEARTBEATS", 0.1)
+    started, ended = tmp_path / "started", tmp_path / "ended"
+
+    def occupy(_):
+        started.touch()
+        while not ended.exists():
+            time.sleep(0.05)
+
+    with lease.RemoteLease(SparkLake(str(tmp_path), spark)).held(), ThreadPoolExecutor() as background:
+        background.submit(spark.sparkContext.parallelize(range(4), 4).foreach, occupy)
+        try:
+            wait_for(started.exists)
+            commits = len(list(tmp_path.glob("*/_delta_log/*.json")))
+            wait_for(lambda: len(list(tmp_path.glob("*/_delta_log/*.json"))) > commits + 3, 30)
+        finally:
+            ended.touch()
+
+
+def test_credentials_in_addresses_are_not_recorded(msds):
+    msds.load(semnet=SAMPLE_KNOWLEDGE["semnet"], fetch__mirror="https://me:hunter2@mirror.invalid/;token=hunter2")
+    assert json.loads(msds.rows(RUNS)[0]["config"])["fetch"]["mirror"] == "https://mirror.invalid/"

@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from invented import write, write_metamap, write_umls
 
+from msds_spark import Msds
 from msds_spark.annotate.note_sentences import split_note
 from msds_spark.errors import UserError, withholding_text
 from msds_spark.sources.notes import read_notes
@@ -160,3 +161,10 @@ def test_a_planted_marker_stays_in_the_clinical_tables(msds, tmp_path, capfd):
     said += [repr(msds.rows(REJECTS)), repr(msds.rows(RUNS)), *capfd.readouterr()]
     said += [path.read_text() for path in msds.root.rglob("*.json")]
     assert not re.search(marker, "".join(said), re.IGNORECASE)
+
+
+def test_sparks_own_error_about_a_note_is_not_repeated(msds, spark):
+    notes = spark.range(1).selectExpr("cast(concat('Zyxwvut', id) AS int) AS doc_id", "'text' AS text")
+    with pytest.raises(UserError, match="CAST_INVALID_INPUT") as caught:
+        Msds(msds.root, spark).load_notes(notes)
+    assert "Zyxwvut" not in str(caught.value) + repr(msds.rows(RUNS))

@@ -44,6 +44,7 @@ class Request:
 def _conditions(request: Request) -> Iterator[tuple[str, object, str]]:
     """Yield the keys of some options, whether they have an effect, and what they are for."""
     config, command, kind = request.config, request.command, request["kind"]
+    yield "spark.delta_jars", not config.spark.master.startswith("sc://"), "a Spark that this command starts"
     yield "metamap.binary", config.annotator in (None, "metamap"), "--annotator metamap"
     yield "wave_minutes", config.annotator not in ("builtin", "pubtator"), "a slow annotator"
     if command in ("load", "run"):

@@ -3,7 +3,8 @@
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-NLM_FILE = r"(?i)^(?:pubmed|medline)(\d\d)n(\d{4})"
+from msds_spark.tables import NLM_FILE
+
 KEYS = ["doc_id", "version", "revised", "reason", "file", "position", "digest", "file_number"]
 RECORD = ["file_number", "position"]
 """These identify a record of the files that are being loaded."""

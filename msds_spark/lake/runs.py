@@ -1,6 +1,7 @@
 """Recording each run of a stage in the table `runs`."""
 
 import json
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -11,6 +12,9 @@ from msds_spark.config import Config
 from msds_spark.errors import UserError
 from msds_spark.lake.base import Lake
 from msds_spark.tables import RUNS, Table
+
+# A URL can hold a password, and a Spark Connect address a token.
+CREDENTIALS = re.compile(r'(?<=://)[^/@":]*:[^/@"]*@|(?<=/);\w+=[^"]*')
 
 
 @dataclass
@@ -29,7 +33,7 @@ class Run:
 
 @contextmanager
 def recording(lake: Lake, stage: str, config: Config, reads: Sequence[Table], writes: Sequence[Table]) -> Iterator[Run]:
-    settings = config.model_dump_json(exclude={"spark": {"conf"}})
+    settings = CREDENTIALS.sub("", config.model_dump_json(exclude={"spark": {"conf"}}))
     start, run = time.monotonic(), Run(datetime.now(UTC), stage, config=settings, inputs=lake.versions(reads))
     lake.lineage = json.dumps({"stage": stage, "inputs": run.inputs})
 

@@ -20,6 +20,13 @@ class SparkLake(Lake):
     def __init__(self, location: str, spark: SparkSession) -> None:
         super().__init__(location)
         self._spark, self._tables = spark, SparkTables(spark, self)
+        self._seen: set[Table] = set()
+
+    def has(self, table: Table) -> bool:
+        """Asking Spark takes tasks. The lease must be renewed even while a stage has every core, so this remembers."""
+        if table not in self._seen and super().has(table):
+            self._seen.add(table)
+        return table in self._seen
 
     def read(self, table: Table, columns: Sequence[str] | None = None, **equal: Value) -> pa.Table:
         names = list(columns or table.columns)

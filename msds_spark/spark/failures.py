@@ -27,7 +27,8 @@ CAUSES = {
 
 
 @contextmanager
-def explaining_failures(lake: str) -> Iterator[None]:
+def explaining_failures(lake: str, is_clinical: bool = False) -> Iterator[None]:
+    """Spark's own words can quote the data, so around clinical text only the kind of its error is given."""
     try:
         yield
     except Exception as error:
@@ -39,7 +40,11 @@ def explaining_failures(lake: str) -> Iterator[None]:
         if isinstance(error, Py4JError | PySparkException | PermissionError) and not isinstance(error, PythonException):
             # Java gives the first cause last.
             causes = re.findall(r"^(?:: |Caused by: )(.+)", text, re.MULTILINE) or text.splitlines() or ["it stopped"]
-            raise UserError(f"{lake}: Spark failed: {causes[-1 if 'Caused by' in text else 0][:500]}") from None
+            cause = causes[-1 if "Caused by" in text else 0][:500]
+            if is_clinical:
+                kind = re.search(r"\[[A-Z_.]{8,}\]|\b[\w.]+(?:Exception|Error)\b", text)
+                cause = f"{kind[0] if kind else type(error).__name__} (its message could quote clinical text)"
+            raise UserError(f"{lake}: Spark failed: {cause}") from None
         raise
 
 

@@ -68,28 +68,27 @@ def site_settings(path: str | None = None) -> dict[str, str]:
 
 def spark_settings(config: SparkConfig, site: Mapping[str, str], lake: str, extras: Sequence[str]) -> dict[str, str]:
     """Return every setting, the site's included. `extras` are those of this package that the executors need."""
-    master = config.conf.get("spark.master", config.master)
+    master = config.master if "master" in config.model_fields_set else config.conf.get("spark.master", config.master)
     jars = delta_jars(config.delta_jars)
     defaults = dict(DEFAULTS)
     if lake.startswith(("s3://", "s3a://")):
         jars += [] if any("hadoop-aws" in jar.name for jar in jars) else s3_jars()
         defaults |= _s3_settings(any("hadoop-aws" in jar.name for jar in jars))
     ours = {
-        "spark.master": master,
         "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
         "spark.driver.extraClassPath": os.pathsep.join(map(str, jars)),
     }
     if master.startswith("local"):
         ours |= _local_settings()
     else:
-        has_own_python = os.environ.get("PYSPARK_PYTHON") or "spark.pyspark.python" in config.conf
+        has_own_python = os.environ.get("PYSPARK_PYTHON") or "spark.pyspark.python" in {*site, *config.conf}
         ours |= shipping_settings(extras, config.ship_environment and not has_own_python)
         ours |= {"spark.pyspark.driver.python": sys.executable, "spark.jars": ",".join(jar.as_uri() for jar in jars)}
     if config.partitions:
         ours["spark.sql.shuffle.partitions"] = str(config.partitions)
     layers = [defaults, site, ours, config.conf]
     joined = {key: sign.join(filter(None, (layer.get(key) for layer in layers))) for key, sign in LISTS.items()}
-    merged = {key: value for layer in layers for key, value in layer.items()} | joined
+    merged = {key: value for layer in layers for key, value in layer.items()} | joined | {"spark.master": master}
     return {key: value for key, value in merged.items() if value or key not in LISTS}
 
 

@@ -51,7 +51,8 @@ def align(job: Job, name: str) -> None:
         with withholding_text(True):
             base = InducedBase(pairs, annotator)
         held_ids = set(held_out_pairs(lake, name=name)["doc_id"].to_pylist())
-        aligner = ship(job.spark, Aligner(base, annotator, held_out_sentences(lake), held_ids, recipe))
+        # A shipped file can outlast the job on the executors' disks, so what may be clinical travels with the tasks.
+        aligner = Aligner(base, ship(job.spark, annotator), held_out_sentences(lake), held_ids, recipe)
         found = [_instances(job, corpus, aligner) for corpus in corpora]
         with cached(found[0].union(found[1]) if found[1:] else found[0]) as rows:
             seen = [total or 0 for total in rows.agg(*map(F.sum, COUNTS)).collect()[0]]
@@ -70,10 +71,10 @@ def align(job: Job, name: str) -> None:
         }
 
 
-def _instances(job: Job, corpus: Corpus, aligner: Callable[[], "Aligner"]) -> DataFrame:
+def _instances(job: Job, corpus: Corpus, aligner: "Aligner") -> DataFrame:
     def kernel(documents: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
         for batch in slices_of(documents, 1000):
-            yield from aligner()(batch, corpus)
+            yield from aligner(batch, corpus)
 
     documents = usable_documents(job, corpus).select("doc_id", *corpus.text_columns)
     return apply_kernel(documents, kernel, OUTPUT, is_clinical=True)  # The labelled set may be clinical.
@@ -110,7 +111,7 @@ def _capped(instances: DataFrame, cap: int, seed: int) -> DataFrame:
 @dataclass(frozen=True)
 class Aligner:
     base: InducedBase
-    annotator: Annotator | None
+    annotator: Callable[[], Annotator | None]
     held_out: HeldOut
     held_out_ids: set[str]
     recipe: str
@@ -119,7 +120,7 @@ class Aligner:
         sentences = split_documents(documents)
         if not sentences.texts:
             return
-        found = self.base.align(sentences.readable, sentences.document, self.annotator)
+        found = self.base.align(sentences.readable, sentences.document, self.annotator())
         # A labelled set's documents may be PubMed's, under the same ids.
         doc_ids, held_ids = documents["doc_id"].to_pylist(), set() if corpus.is_clinical else self.held_out_ids
         barred = [

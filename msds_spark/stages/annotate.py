@@ -22,7 +22,7 @@ from msds_spark.spark.dataframes import (
     from_arrow,
     in_files_of,
 )
-from msds_spark.stages.annotators import AnnotatorId, annotators_to_keep, choose_annotator, on_executors
+from msds_spark.stages.annotators import FAST, AnnotatorId, annotators_to_keep, choose_annotator, on_executors
 from msds_spark.stages.documents import annotated_documents, is_read_by
 from msds_spark.stages.job import Job
 from msds_spark.supervise.recipe import load_recipe
@@ -133,8 +133,10 @@ class Annotation:
         is_kept, exists = F.col("annotator").isin(list(map(str, self.kept))), F.col("is_in_scope").isNotNull()
         has_given = F.col("given_digest").eqNullSafe(F.col("mentions_digest"))
         is_current = (exists & F.col("is_whole") & is_kept & has_given).eqNullSafe(True)
-        # A document that has been annotated stays so, unless it would take a slow annotator's time to change its own.
-        was_annotated = is_kept if self.chosen.is_slow else F.col("annotator").isNotNull()
+        # A document that has been annotated stays so, unless a slow annotator would have to redo a fast one's work.
+        was_annotated = F.col("annotator").isNotNull()
+        if self.chosen.is_slow:
+            was_annotated &= ~F.substring_index("annotator", "/", 1).isin(*FAST)
         is_due = (F.col("is_in_scope") | was_annotated) & F.col("is_excused").isNull()
         return documents.join(annotated_documents(self.job, self.corpus), keys, "full").select(
             "doc_id",

@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 from msds_spark.arrays import content_hash
 from msds_spark.corpora import CORPORA, LITERATURE
 from msds_spark.errors import UserError
+from msds_spark.lake.files import loaded_files
 from msds_spark.lake.slices import Slice
 from msds_spark.lake.vocabulary import read_knowledge, require_vocabulary, valid_types, vocabulary_name
 from msds_spark.spark.dataframes import MOST_ROWS_TO_BROADCAST, apply_kernel, cached, count_where, for_join
@@ -21,7 +22,7 @@ from msds_spark.supervise import labelling
 from msds_spark.supervise.indexing import INDEXING, descriptor_numbers, encode_indexing
 from msds_spark.supervise.pairs import SENTENCE_COLUMNS
 from msds_spark.supervise.recipe import Recipe, load_recipe
-from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, FILES, KNOWLEDGE, KNOWN_PAIRS, LEDGER, PREDICATIONS, TERMS
+from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, KNOWLEDGE, KNOWN_PAIRS, LEDGER, PREDICATIONS, TERMS
 from msds_spark.vocabulary.namespaces import check_namespace, refuse_cuis
 
 OUTPUT = pa.schema(
@@ -38,6 +39,7 @@ def slices_to_label(job: Job) -> list[Slice]:
     """List a slice for each corpus that the recipe reads. What is missing shows now, before any slow annotation."""
     lake, recipe = job.lake, load_recipe(job.config.recipe, job.config.relation)
     require_vocabulary(lake)
+    _refuse_missing_articles(job, recipe)
     valid_types(lake, [recipe.known_as])
     pairs = lake.read(KNOWN_PAIRS, relation=recipe.known_as)
     if vocabulary_name(lake) == "mesh":
@@ -52,15 +54,14 @@ def slices_to_label(job: Job) -> list[Slice]:
     if recipe.reads:
         lake.require(ARTICLES, f"articles, and only --recipe tds reads notes, not {recipe.name}", "load medline PATH")
         corpora = [LITERATURE]
-    _refuse_missing_articles(job, recipe)
     return [Slice(corpus, corpus.examples, {"recipe": recipe.name, "relation": recipe.relation}) for corpus in corpora]
 
 
 def _refuse_missing_articles(job: Job, recipe: Recipe) -> None:
-    for row in job.lake.read(FILES).group_by("file").aggregate([("only_for", "list")]).sort_by("file").to_pylist():
-        if None not in (kept := set(row["only_for_list"])) and not (recipe.reads and recipe.readings() <= kept):
+    for file, is_enough in loaded_files(job.lake, recipe).items():
+        if not is_enough:
             raise UserError(
-                f"{job.lake.root}: {row['file']} was loaded with --only-needed for another recipe or relation, so it "
+                f"{job.lake.root}: {file} was loaded with --only-needed for another recipe or relation, so it "
                 f"lacks articles that {recipe.name} reads for {recipe.relation}; load such files again"
             )
 

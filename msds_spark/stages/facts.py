@@ -34,16 +34,20 @@ def update_facts(job: Job, corpus: Corpus, model: str) -> dict[str, int]:
 def _described(job: Job, facts: DataFrame) -> DataFrame:
     """Add the concepts' names, and whether each fact is novel. Ids on either side may be aliases."""
     concepts = job.tables.read(CONCEPTS).filter(F.col("vocabulary").isin(vocabularies_in_use(job.lake)))
-    concepts = concepts.select("concept_id", "name")
+    # The user may have named a gene, and then that name is used.
+    concepts = concepts.groupBy("concept_id").agg(F.max_by("name", "vocabulary").alias("name"))
     aliases = job.tables.read(ALIASES).join(concepts, "concept_id")
     meanings = concepts.withColumn("alias_id", F.col("concept_id")).unionByName(aliases)
     # An id stands for itself if it can, and otherwise for the first of its concepts.
     choice = F.struct(F.col("alias_id") != F.col("concept_id"), "concept_id", "name")
-    first = meanings.groupBy("alias_id").agg(F.min(choice).alias("choice")) if job.lake.has(ALIASES) else None
+    named = (
+        meanings.groupBy("alias_id")
+        .agg(F.min(choice).alias("choice"))
+        .select("alias_id", "choice.concept_id", "choice.name")
+    )
     known = known_triples(job)
     for role in ROLES:
         own_id, concept = F.col("alias_id").alias(f"{role}_id"), F.col("concept_id").alias(f"{role}_concept")
-        named = first.select("alias_id", "choice.concept_id", "choice.name") if first else meanings
         facts = facts.join(named.select(own_id, concept, F.col("name").alias(f"{role}_name")), f"{role}_id", "left")
         known = known.join(meanings.select(own_id, concept), f"{role}_id")
     keys = ["subject_concept", "relation", "object_concept"]

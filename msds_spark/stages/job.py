@@ -41,7 +41,8 @@ class Job:
         """Show a stage's progress, and record it in `runs`."""
         with recording(self.lake, name, self.config, reads, writes) as run:
             self.runs.append(run)
-            with progress(name), explaining_failures(self.lake.root):
+            is_clinical = any(table.is_clinical for table in (*reads, *writes))
+            with progress(name), explaining_failures(self.lake.root, is_clinical):
                 yield run
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from msds_spark.corpora import CORPORA
+from msds_spark.lake.files import loaded_files
 from msds_spark.lake.slices import Slice, stored_slices
 from msds_spark.lake.vocabulary import require_vocabulary
 from msds_spark.stages.annotate import annotate
@@ -17,7 +18,7 @@ from msds_spark.stages.load_medline import load_medline
 from msds_spark.stages.load_mentions import load_mentions
 from msds_spark.stages.load_notes import load_notes
 from msds_spark.stages.refresh import drop, sweep
-from msds_spark.tables import FILES
+from msds_spark.supervise.recipe import load_recipe
 
 # The quick ones come first: a mistake in them shows at once, and Spark starts meanwhile.
 LOADERS = {
@@ -50,7 +51,8 @@ def run(job: Job) -> None:
 def update(job: Job, fetch: Callable[[set[str]], list[Path]]) -> None:
     """`fetch` is given the names of the PubMed files that the lake has, and downloads the others."""
     require_vocabulary(job.lake)
-    if files := fetch(set(job.lake.read(FILES, ["file"])["file"].to_pylist())):
+    loaded = loaded_files(job.lake, load_recipe(job.config.recipe, job.config.relation))
+    if files := fetch({file for file, is_enough in loaded.items() if is_enough}):
         load_medline(job, list(map(str, files)))
     run(job)
 

@@ -72,7 +72,8 @@ def _scored(job: Job, target: Slice, model: tuple[Scorer, Knowledge], pending: P
         sentences = tables.read(corpus.sentences).select(SENTENCE_COLUMNS)
         sentences = sentences.join(for_join(documents.select("doc_id"), count), "doc_id", "left_semi")
         # Scoring is slow, so even a small corpus is spread over every core.
-        fewest = min(count // 100 + 1, int(job.spark.conf.get("spark.sql.shuffle.partitions") or 1))
+        usual = job.spark.conf.get("spark.sql.shuffle.partitions") or ""  # Some platforms allow `auto`.
+        fewest = min(count // 100 + 1, int(usual) if usual.isdecimal() else 200)
         tasks = job.config.spark.partitions or min(max(count // DOCUMENTS_PER_TASK, fewest), MOST_TASKS)
         return apply_kernel(sentences.repartition(tasks, "doc_id"), kernel, OUTPUT, corpus.is_clinical)
 

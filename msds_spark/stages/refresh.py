@@ -37,7 +37,7 @@ def refresh(job: Job, target: Slice, settings: str, derive: Derive, count_names:
         .join(annotated.hint("shuffle_hash"), ["doc_id", "text_digest"])
         .select("doc_id", F.col(target.revision).alias("digest"), _hash(settings).alias("settings"))
     )
-    with cached(_compare(job, target, wanted, ["digest", "settings"])) as plan:
+    with cached(_compare(job, target, wanted, ["digest", "settings", "checksum"])) as plan:
         is_pending = F.col("digest").isNotNull() & ~F.col("is_current")
         sizes = plan.agg(
             F.count_if(is_pending).alias("pending"),
@@ -71,6 +71,7 @@ def refresh(job: Job, target: Slice, settings: str, derive: Derive, count_names:
 
 def sweep(job: Job, target: Slice) -> int:
     """Remove the rows of documents that were revised, retracted or deleted. It returns how many documents had any."""
+    # Checksums are not compared. After a kill between a slice's commit and the ledger's, they would condemn good rows.
     wanted = usable_documents(job, target.corpus).select("doc_id", F.col(target.revision).alias("digest"))
     with cached(_compare(job, target, wanted, ["digest"]).filter("is_outdated").select("doc_id")) as outdated:
         if count := outdated.count():
@@ -88,11 +89,11 @@ def _compare(job: Job, target: Slice, wanted: DataFrame, keys: list[str]) -> Dat
     entries = target.entries(job.tables).select(
         "doc_id",
         "counts",
-        F.struct(*keys, "checksum").alias("recorded"),
+        F.struct(*keys).alias("recorded"),
         F.lit(True).alias("is_listed"),
     )
     joined = wanted.join(entries, "doc_id", "full").join(target.checksums(job.tables), "doc_id", "full")
-    is_current = F.col("recorded").eqNullSafe(F.struct(*keys, "checksum"))
+    is_current = F.col("recorded").eqNullSafe(F.struct(*keys))
     is_outdated = F.col("checksum").isNotNull() & ~is_current
     return joined.withColumns({"is_current": is_current, "is_outdated": is_outdated}).drop("recorded")
 
