@@ -10,6 +10,8 @@ from msds_spark.queries import QUERIES
 from msds_spark.query import Query
 from msds_spark.tables import ARTICLES, EXAMPLES
 
+LAST_COMMIT = "spark.databricks.delta.lastCommitVersionInSession"
+
 
 def test_a_users_session_and_dataframes(spark, msds):
     spark.sql("SELECT 1").collect()  # Delta Lake sets options of its own at the first query
@@ -30,6 +32,7 @@ def test_a_users_session_and_dataframes(spark, msds):
         [],
         ["D900002", "D900001"],
     ]
+    settings[0][LAST_COMMIT] = spark.conf.get(LAST_COMMIT)  # Delta Lake keeps this up itself.
     assert settings == (spark.conf.getAll, spark.sparkContext.getConf().getAll(), spark.catalog.listTables())
     with pytest.raises(UserError, match="has no facts"):
         lake.table("facts")

@@ -118,7 +118,7 @@ def site(tmp_path, monkeypatch):
     write(tmp_path / "jars" / f"spark-core_2.13-{version('pyspark')}.jar", "")
     write(tmp_path / "jars" / "delta-spark_2.13-4.0.1.jar", "")
     write(tmp_path / "conf" / "spark-defaults.conf", "spark.master  yarn\nspark.jars=site.jar\n")
-    script = '#!/bin/sh\necho "$@" >"$SPARK_HOME/arguments"; cp -p "$2" "$SPARK_HOME/settings"\n'
+    script = '#!/bin/sh\necho "$@" >"$SPARK_HOME/arguments"; cp -p "$2" "$SPARK_HOME/settings"; exit 7\n'
     write(tmp_path / "bin" / "spark-submit", script).chmod(0o755)
     write(tmp_path / "job.yaml", "spark: {ship_environment: false, conf: {spark.hadoop.fs.s3a.secret.key: hunter2}}")
     monkeypatch.setenv("SPARK_HOME", str(tmp_path))
@@ -127,7 +127,7 @@ def site(tmp_path, monkeypatch):
 
 
 def test_spark_submit_keeps_the_sites_settings_and_its_log(site):
-    assert run(ROOT / "spark-submit.sh", "--jars", "mine.jar", "extract", "-c", "job.yaml", cwd=site).returncode == 0
+    assert run(ROOT / "spark-submit.sh", "--jars", "mine.jar", "extract", "-c", "job.yaml", cwd=site).returncode == 7
     settings = site_settings(str(site / "settings"))
     assert (settings["spark.master"], settings["spark.jars"]) == ("yarn", "site.jar,mine.jar")
     assert "log4j" not in repr(settings)

@@ -90,7 +90,7 @@ def test_loading_and_labelling(msds, tmp_path):
     assert [(row["doc_id"], row["category"]) for row in msds.rows(NOTES)] == [("1", "Physician"), ("in/ward/a", None)]
 
     msds(notes=tmp_path / "in", recipe="tds", **SAMPLE_KNOWLEDGE)
-    assert msds.lake.versions([NOTES]) == {"clinical/notes": 0}
+    assert msds.lake.versions([NOTES]) == {"clinical/notes": 1}
     found = {
         (row["sentence"][row["object_start"] : row["object_end"]], row["label"]) for row in msds.rows(EXAMPLES.clinical)
     }

@@ -123,7 +123,7 @@ def test_an_updated_lake_equals_a_new_one(new_lake, tmp_path):
     assert updated.lake.versions(tables) == before
 
     more_terms = write(tmp_path / "more.bin", "*NEWRECORD\nMH = Title\nMN = L01\nUI = D999999\n")
-    assert updated.annotate(mesh=more_terms)["documents_annotated"] == 4
+    assert updated.annotate(mesh=more_terms)["documents_annotated"] == 5  # The recipe no longer reads one of them.
     assert all(row["mentions"] for row in updated.rows(SENTENCES))
 
 

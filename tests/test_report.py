@@ -55,7 +55,7 @@ def test_the_page_counts_searches_and_filters(trained, report, tmp_path, monkeyp
 
 
 def test_text_stays_text_and_clinical_text_stays_out(msds, report, tmp_path):
-    sentence = '𝛽 </script><img src=x onerror="x()"> {{data}} budesonide for asthma'
+    sentence = '𝛽 </script><svg onload="x()"> {{data}} budesonide for asthma'
     medline = write(tmp_path / "a.xml", article_set(article(1, sentence, "", THERAPY)))
     msds(
         medline=medline,

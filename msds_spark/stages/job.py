@@ -1,5 +1,6 @@
 """What the stages of one command share: its settings, its lake, and its Spark session."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
@@ -67,7 +68,8 @@ def open_job(
 def lake_for(config: Config, spark: Callable[[], SparkSession], needs_spark: bool = True) -> Lake:
     """deltalake handles small tables far faster, but only Spark is sure to reach a lake that is not on this machine."""
     location = Location.of(config.lake)
-    is_quick = location.is_local or (location.scheme in S3_SCHEMES and not needs_spark)
+    has_keys = "AWS_ACCESS_KEY_ID" in os.environ  # Otherwise Spark may have credentials of its own.
+    is_quick = location.is_local or (location.scheme in S3_SCHEMES and (has_keys or not needs_spark))
     if is_quick and not uses_connect(config.spark) and not (lake := ArrowLake(config.lake)).has_newer_features():
         return lake
     return SparkLake(config.lake, spark())
