@@ -77,7 +77,8 @@ def main():
     for corpus in args.corpora:
         with tempfile.TemporaryDirectory() as folder:
             for name, arguments in commands(args, corpus, Path(folder)):
-                seconds.setdefault(name, []).append(time_msds(*arguments).seconds)
+                print(f"{corpus.name}, {name}: {(timing := time_msds(*arguments))}", flush=True)
+                seconds.setdefault(name, []).append(timing.seconds)
     print("\n".join(f"| {name} | {' | '.join(f'{one:.1f}' for one in times)} |" for name, times in seconds.items()))
 
 

@@ -1,4 +1,4 @@
-"""Time `msds run` as a whole process, beside the peer pipeline; and then two updates of 1% of the citations."""
+"""Time `msds run` as a whole process, beside the peer pipeline; and then three updates of 1% of the citations."""
 
 import argparse
 import gzip
@@ -12,7 +12,7 @@ from timing import time_msds
 
 from msds_spark.lake.arrow_lake import open_lake
 from msds_spark.sources.files import open_bytes
-from msds_spark.tables import ARTICLES
+from msds_spark.tables import ARTICLES, EXAMPLES, SENTENCES
 
 RECORD = re.compile(rb"<PubmedArticle>.*?</PubmedArticle>", re.DOTALL)
 PMID = re.compile(rb"(<PMID[^>]*>)\d+")
@@ -59,6 +59,10 @@ def main() -> None:
             name: time_msds(*run, *write_update(files[0], changed, Path(folder), 1000 * at))
             for at, (name, changed) in enumerate(updates.items())
         }
+        for table in ARTICLES, SENTENCES, EXAMPLES:
+            open_lake(f"{folder}/lake").write_properties(table, {"delta.enableDeletionVectors": "true"})
+        update = write_update(files[0], pmids[50::100], Path(folder), 3000)
+        timings["scattered, with deletion vectors"] = time_msds(*run, *update)
 
     ours = len(pmids) / whole.seconds
     print(f"\nmsds   {ours:8,.0f} citations/s   ({len(pmids):,} on {os.cpu_count()} cores in {whole})")
