@@ -6,10 +6,9 @@ from functools import reduce
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from msds_spark.lake.base import PROPERTIES, Lake, Value
-from msds_spark.spark.dataframes import cached, empty
+from msds_spark.spark.dataframes import cached, empty, sql_types
 from msds_spark.tables import Table
 
 CONFLICT = re.compile(r"DELTA_CONCURRENT_(?:APPEND|DELETE)|DELTA_(?:METADATA|PROTOCOL)_CHANGED")
@@ -124,11 +123,10 @@ def _has(values: Mapping[str, Value]) -> Column:
 
 def _complete(table: Table, rows: DataFrame, constants: Mapping[str, str]) -> DataFrame:
     """Select the table's columns, with their types and comments."""
+    columns = {name: F.lit(constants[name]) if name in constants else F.col(name) for name in table.columns}
     return rows.select(
-        *(
-            (F.lit(constants[field.name]) if field.name in constants else F.col(field.name))
-            .cast(field.dataType)
-            .alias(field.name, metadata={"comment": table.columns[field.name][1]})
-            for field in from_arrow_schema(table.schema)
-        )
+        [
+            columns[name].cast(kind).alias(name, metadata={"comment": table.columns[name][1]})
+            for name, kind in sql_types(table.schema).items()
+        ]
     )

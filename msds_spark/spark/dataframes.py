@@ -77,8 +77,13 @@ def in_files_of(rows: DataFrame, count: int, rows_per_file: int) -> DataFrame:
 
 
 def empty(spark: SparkSession, schema: pa.Schema) -> DataFrame:
-    columns = (F.lit(None).cast(field.dataType).alias(field.name) for field in from_arrow_schema(schema))
+    columns = (F.lit(None).cast(kind).alias(name) for name, kind in sql_types(schema).items())
     return spark.range(0).select(*columns).limit(0)
+
+
+def sql_types(schema: pa.Schema) -> dict[str, str]:
+    """Spark Connect adds a collation to a type that is given as an object, and deltalake cannot read that."""
+    return {field.name: field.dataType.simpleString() for field in from_arrow_schema(schema)}
 
 
 def from_arrow(spark: SparkSession, rows: pa.Table) -> DataFrame:

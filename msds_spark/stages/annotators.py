@@ -48,7 +48,7 @@ def choose_annotator(job: Job, stored: Collection[AnnotatorId]) -> AnnotatorId:
     """Choose the annotator that the config names, or else the one that the lake has used."""
     config = job.config
     used = {one.name for one in stored} | {"pubtator" if config.mentions else "builtin"}
-    name = config.annotator or max(used, key=lambda name: (name not in FAST, name != "builtin", name))
+    name: str = config.annotator or max(used, key=lambda name: (name not in FAST, name != "builtin", name))
     if name == "metamap":
         if vocabulary_name(job.lake) != "umls":
             raise UserError(f"{job.lake.root}: MetaMap gives CUIs, and this lake has none; run `msds load umls DIR`")
