@@ -39,7 +39,7 @@ def shipping_settings(extras: Collection[str], with_libraries: bool) -> dict[str
         for name in PACKAGES
         if (found := find_spec(name)) and (folder := Path(found.origin or "").parent)
         for path in sorted(folder.rglob("*"))
-        if path.suffix in (".py", ".yaml")
+        if path.is_file() and path.suffix != ".pyc"
     }
     checksum = crc32(b"".join([LAUNCHER.encode(), *(name.encode() + path.read_bytes() for name, path in code.items())]))
     archives = [f"{_archive(f'code-{checksum:x}', iter(code.items()), LAUNCHER).as_uri()}#msds-code"]
