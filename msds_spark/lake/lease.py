@@ -83,6 +83,7 @@ class RemoteLease:
                 if holder != seen:
                     raise _taken(self._lake.root)
         self._write(self._name)
+        self.confirm()  # Another run may have taken it at the same moment.
 
     def confirm(self) -> None:
         if self._holder().partition(" ")[0] != self._name:
