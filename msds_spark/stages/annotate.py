@@ -4,7 +4,7 @@ import shlex
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from pyspark.sql import Column, DataFrame, Observation
@@ -18,15 +18,12 @@ from msds_spark.spark.dataframes import (
     MOST_TASKS,
     apply_kernel,
     cached,
-    for_join,
-    from_arrow,
     in_files_of,
 )
-from msds_spark.stages.annotators import FAST, AnnotatorId, annotators_to_keep, choose_annotator, on_executors
-from msds_spark.stages.documents import annotated_documents, is_read_by
+from msds_spark.stages.annotation_plan import Planner
+from msds_spark.stages.annotators import AnnotatorId, annotators_to_keep, choose_annotator, on_executors
 from msds_spark.stages.job import Job
-from msds_spark.supervise.recipe import load_recipe
-from msds_spark.tables import MENTIONS, REJECTS, TERMS, Reject
+from msds_spark.tables import REJECTS, TERMS, Reject
 
 COUNTS = ("documents_annotated", "rejected", "sentences", "mentions", "outdated_sentences_removed")
 SENTENCES_PER_FILE = 500_000
@@ -61,15 +58,9 @@ def _stored_annotators(job: Job) -> set[AnnotatorId]:
 
 
 @dataclass
-class Annotation:
+class Annotation(Planner):
     """This brings one corpus's sentences up to date."""
 
-    job: Job
-    corpus: Corpus
-    chosen: AnnotatorId
-    kept: Collection[AnnotatorId]
-    """Sentences from these annotators are current, for as long as their text is."""
-    scope: str
     counts: Counter[str] = field(default_factory=Counter)
     rejects: list[Reject] = field(default_factory=list)
 
@@ -80,18 +71,18 @@ class Annotation:
     def in_one_commit(self) -> None:
         tables, table = self.job.tables, self.corpus.sentences
         if not self.job.lake.has(table):
-            self._write(self._documents().filter(self._is_in_scope()), tables.append)
+            self._write(self.documents().filter(self.is_in_scope()), tables.append)
             return
-        with cached(self._plan()) as plan:
-            sizes = self._sizes(plan)
+        with cached(self.plan()) as plan:
+            sizes = self.sizes(plan)
             if not sizes["pending"]:
                 self._remove_outdated(plan, sizes)
             elif not sizes["outdated"]:
-                self._write(self._pending(plan, sizes), tables.append)
+                self._write(self.pending(plan, sizes), tables.append)
             elif not sizes["current"]:
-                self._write(self._pending(plan, sizes), tables.overwrite)
+                self._write(self.pending(plan, sizes), tables.overwrite)
             else:
-                with cached(self._annotated(self._pending(plan, sizes), self._kernel())) as rows:
+                with cached(self._annotated(self.pending(plan, sizes), self._kernel())) as rows:
                     self._count(rows.agg(*self._summary()).collect()[0].asDict())
                     tables.merge(table, _sentences(rows), plan.filter("is_outdated"))
             self.counts["outdated_sentences_removed"] = sizes["outdated"]
@@ -100,82 +91,30 @@ class Annotation:
         """Old sentences stay until the wave that replaces them is committed."""
         kernel = None
         while True:
-            with cached(self._plan(excused=self.rejects)) as plan:
-                sizes = self._sizes(plan)
-                self.counts["outdated_sentences_removed"] = (
-                    self.counts["outdated_sentences_removed"] or sizes["outdated"]
-                )
+            with cached(self.plan(excused=self.rejects)) as plan:
+                sizes = self.sizes(plan)
+                self.counts.setdefault("outdated_sentences_removed", sizes["outdated"])
                 if not sizes["pending"]:
                     return self._remove_outdated(plan, sizes)
                 self._run_wave(plan, sizes, kernel := kernel or self._kernel())
 
     def only_remove_outdated(self) -> None:
         rejected = self.job.lake.read(REJECTS, source=self.corpus.source).to_pylist()
-        with cached(self._plan(excused=[Reject(**row) for row in rejected])) as plan:
-            if (sizes := self._sizes(plan))["pending"]:
-                config = self.job.config
-                wanted = f"--recipe {shlex.quote(config.recipe or 'default')} --relation {config.relation}"
-                remedy = "--scope all`, or pass `--scope recipe` to use only those that a recipe reads"
+        with cached(self.plan(excused=[Reject(**row) for row in rejected])) as plan:
+            if (sizes := self.sizes(plan))["pending"]:
                 raise UserError(
-                    f"{self.job.lake.root}: {sizes['pending']:,} documents wait for {self.chosen.name}; "
-                    f"run `msds annotate {remedy if self.scope == 'all' else wanted + '` first'}"
+                    f"{self.job.lake.root}: {sizes['pending']:,} documents wait for {self.chosen.name}; {self._remedy()}"
                 )
             self._remove_outdated(plan, sizes)
             self.counts["outdated_sentences_removed"] = sizes["outdated"]
 
-    def _plan(self, excused: Sequence[Reject] = ()) -> DataFrame:
-        """Compare the documents with their sentences. Those that are `excused` are not pending."""
-        keys = ["doc_id", "text_digest"]
-        documents = self._with_mentions(self._documents().select(*keys, self._is_in_scope().alias("is_in_scope")))
-        documents = documents.select(*keys, "is_in_scope", F.col("mentions_digest").alias("given_digest"))
-        excuses = from_arrow(self.job.spark, REJECTS.arrow(excused).select(keys)).distinct()
-        documents = documents.join(F.broadcast(excuses.withColumn("is_excused", F.lit(True))), keys, "left")
-        is_kept, exists = F.col("annotator").isin(list(map(str, self.kept))), F.col("is_in_scope").isNotNull()
-        has_given = F.col("given_digest").eqNullSafe(F.col("mentions_digest"))
-        is_current = (exists & F.col("is_whole") & is_kept & has_given).eqNullSafe(True)
-        # A document that has been annotated stays so, unless a slow annotator would have to redo a fast one's work.
-        was_annotated = F.col("annotator").isNotNull()
-        if self.chosen.is_slow:
-            was_annotated &= ~F.substring_index("annotator", "/", 1).isin(*FAST)
-        is_due = (F.col("is_in_scope") | was_annotated) & F.col("is_excused").isNull()
-        return documents.join(annotated_documents(self.job, self.corpus), keys, "full").select(
-            "doc_id",
-            "rows",
-            exists.alias("exists"),
-            is_current.alias("is_current"),
-            (exists & ~is_current & is_due).eqNullSafe(True).alias("is_pending"),
-            (F.col("rows").isNotNull() & ~is_current).alias("is_outdated"),
-        )
-
-    def _sizes(self, plan: DataFrame) -> dict[str, int]:
-        documents = {"documents": "exists", "current": "is_current", "pending": "is_pending"}
-        counts = (F.count_if(column).alias(name) for name, column in documents.items())
-        outdated = F.coalesce(F.sum(F.when(F.col("is_outdated"), F.col("rows"))), F.lit(0))
-        return plan.agg(*counts, outdated.alias("outdated")).collect()[0].asDict()
-
-    def _documents(self) -> DataFrame:
-        return self.job.tables.read(self.corpus.documents)
-
-    def _with_mentions(self, documents: DataFrame) -> DataFrame:
-        """Add PubTator's mentions of each document, if they are to be used."""
-        if self.chosen.name != "pubtator" or self.corpus.is_clinical:
-            return documents.withColumns(
-                {"given": F.lit(None).cast("string"), "mentions_digest": F.lit(None).cast("long")}
-            )
-        given = self.job.tables.read(MENTIONS).select(
-            "doc_id", F.col("mentions").alias("given"), F.col("digest").alias("mentions_digest")
-        )
-        return documents.join(given, "doc_id", "left")
-
-    def _is_in_scope(self) -> Column:
+    def _remedy(self) -> str:
         config = self.job.config
-        if self.corpus.is_clinical or self.scope == "all":
-            return F.lit(True)
-        return is_read_by(load_recipe(config.recipe, config.relation))
-
-    def _pending(self, plan: DataFrame, sizes: dict[str, int]) -> DataFrame:
-        wanted = for_join(plan.filter("is_pending").select("doc_id"), sizes["pending"])
-        return self._documents().join(wanted, "doc_id", "left_semi")
+        if self.scope == "all":
+            return "run `msds annotate --scope all`, or pass `--scope recipe` to use only those that a recipe reads"
+        return (
+            f"run `msds annotate --recipe {shlex.quote(config.recipe or 'default')} --relation {config.relation}` first"
+        )
 
     def _kernel(self) -> AnnotationKernel:
         size = self.job.config.metamap.batch_size if self.chosen.name == "metamap" else None
@@ -184,7 +123,7 @@ class Annotation:
     def _annotated(self, documents: DataFrame, kernel: Callable) -> DataFrame:
         columns = ["doc_id", "text_digest", *self.corpus.text_columns, "file", "position"]
         if self.chosen.name == "pubtator":
-            documents, columns = self._with_mentions(documents), [*columns, "given", "mentions_digest"]
+            documents, columns = self.with_mentions(documents), [*columns, "given", "mentions_digest"]
         return apply_kernel(documents.select(columns), kernel, OUTPUT, self.corpus.is_clinical)
 
     def _write(self, documents: DataFrame, write: Callable) -> None:
@@ -200,7 +139,7 @@ class Annotation:
         tasks = config.spark.partitions or min(-(-sizes["pending"] // kernel.size), MOST_TASKS)
         first = plan.filter("is_pending").agg(F.min("doc_id")).collect()[0][0]
         until_deadline = kernel.until(time.time() + 60 * config.wave_minutes, first)
-        with cached(self._annotated(self._pending(plan, sizes).repartition(tasks, "doc_id"), until_deadline)) as rows:
+        with cached(self._annotated(self.pending(plan, sizes).repartition(tasks, "doc_id"), until_deadline)) as rows:
             summary = rows.agg(*self._summary(), F.min("failure").alias("failure")).collect()[0].asDict()
             if not summary["documents_annotated"] and not summary["rejects"]:
                 raise UserError(summary["failure"] or "a lost executor took the wave's work with it; run this again")
