@@ -102,9 +102,8 @@ class Annotation(Planner):
         rejected = self.job.lake.read(REJECTS, source=self.corpus.source).to_pylist()
         with cached(self.plan(excused=[Reject(**row) for row in rejected])) as plan:
             if (sizes := self.sizes(plan))["pending"]:
-                raise UserError(
-                    f"{self.job.lake.root}: {sizes['pending']:,} documents wait for {self.chosen.name}; {self._remedy()}"
-                )
+                waiting = f"{sizes['pending']:,} documents wait for {self.chosen.name}"
+                raise UserError(f"{self.job.lake.root}: {waiting}; {self._remedy()}")
             self._remove_outdated(plan, sizes)
             self.counts["outdated_sentences_removed"] = sizes["outdated"]
 
