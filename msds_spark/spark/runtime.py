@@ -17,6 +17,8 @@ from msds_spark.sources.files import find_files
 LEAST_JAVA = 17
 # The libraries that we download list these, and Spark already has them.
 PROVIDED_BY_SPARK = "org.apache.hadoop:hadoop-client-runtime,org.apache.parquet:parquet-hadoop"
+# Delta Lake lists these for tables that Unity Catalog manages, and a release may list ones that cannot be downloaded.
+UNITY_CATALOG = "io.unitycatalog:unitycatalog-client,io.unitycatalog:unitycatalog-hadoop"
 
 
 def check_java() -> None:
@@ -69,7 +71,7 @@ def delta_jars(given: list[str]) -> list[Path]:
         if not any("delta-spark" in jar.name for jar in jars):
             raise UserError(f"{given[0]}: there is no delta-spark JAR here; it needs those of {coordinate}")
         return jars
-    return [] if _installed_version("delta-spark") else _downloaded(coordinate, "io.delta_*", "io.unitycatalog_*")
+    return [] if _installed_version("delta-spark") else _downloaded(coordinate, "io.delta_*")
 
 
 def s3_jars() -> list[Path]:
@@ -103,7 +105,7 @@ def _download(coordinate: str, cache: Path) -> None:
     print(f"Downloading {coordinate}, once", file=sys.stderr)
     job, log = cache / "nothing.py", cache / "download.log"
     job.touch()
-    packages = ["--packages", coordinate, "--exclude-packages", PROVIDED_BY_SPARK]
+    packages = ["--packages", coordinate, "--exclude-packages", f"{PROVIDED_BY_SPARK},{UNITY_CATALOG}"]
     with log.open("w") as output:
         done = subprocess.run(
             [

@@ -1,5 +1,6 @@
 """Annotating the documents whose text, annotator or vocabulary has changed since they last were."""
 
+import json
 import shlex
 import sys
 import time
@@ -27,6 +28,7 @@ from msds_spark.tables import REJECTS, TERMS, Reject
 
 COUNTS = ("documents_annotated", "rejected", "sentences", "mentions", "outdated_sentences_removed")
 SENTENCES_PER_FILE = 500_000
+KEEP_NULLS = {"ignoreNullFields": "false"}
 
 
 def annotate(job: Job, corpora: Sequence[Corpus] = CORPORA, may_be_slow: bool = True, scope: str = "recipe") -> None:
@@ -140,7 +142,8 @@ class Annotation(Planner):
         until_deadline = kernel.until(time.time() + 60 * config.wave_minutes, first)
         with cached(self._annotated(self.pending(plan, sizes).repartition(tasks, "doc_id"), until_deadline)) as rows:
             summary = rows.agg(*self._summary(), F.min("failure").alias("failure")).collect()[0].asDict()
-            if not summary["documents_annotated"] and not summary["rejects"]:
+            done = summary["documents_annotated"] + len(json.loads(summary["rejects"]))
+            if not done:
                 raise UserError(summary["failure"] or "a lost executor took the wave's work with it; run this again")
             self._count(summary)
             sentences = in_files_of(_sentences(rows), summary["sentences"], SENTENCES_PER_FILE)
@@ -148,7 +151,7 @@ class Annotation(Planner):
                 tables.merge(table, sentences, rows.filter(F.col("sentence_index") == 0))
             else:
                 tables.append(table, sentences)
-        left = sizes["pending"] - summary["documents_annotated"] - len(summary["rejects"])
+        left = sizes["pending"] - done
         if left:
             failure = f"; a batch failed, and will be tried again: {summary['failure']}" if summary["failure"] else ""
             print(
@@ -161,16 +164,18 @@ class Annotation(Planner):
             self.job.tables.delete(self.corpus.sentences, plan.filter("is_outdated"))
 
     def _summary(self) -> list[Column]:
+        # The rejects are JSON, since Spark 4.0 hands an observed array to Python as a bare Java object.
+        rejects = F.to_json(F.collect_list(F.when(F.col("reason").isNotNull(), F.struct(*Reject._fields))), KEEP_NULLS)
         return [
             F.count_if(F.col("sentence_index") == 0).alias("documents_annotated"),
             F.count("sentence_index").alias("sentences"),
             F.sum(F.array_size("mentions")).alias("mentions"),
-            F.collect_list(F.when(F.col("reason").isNotNull(), F.struct(*Reject._fields))).alias("rejects"),
+            rejects.alias("rejects"),
             *(F.sum(name).alias(name) for name in self.count_names[len(COUNTS) :]),
         ]
 
     def _count(self, summary: dict) -> None:
-        rejects = [Reject(*row) for row in summary["rejects"]]
+        rejects = [Reject(**row) for row in json.loads(summary["rejects"])]
         self.job.lake.add_missing(REJECTS, rejects)
         self.rejects += rejects
         self.counts.update(
