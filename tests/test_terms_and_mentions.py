@@ -8,6 +8,7 @@ from conftest import SAMPLE_KNOWLEDGE
 from hypothesis import given
 from hypothesis import strategies as st
 from invented import THERAPY, article, article_set, write, write_umls
+from processes import BIN, run
 
 from msds_spark.annotate.placing import Placer
 from msds_spark.errors import UserError
@@ -118,6 +119,11 @@ def test_a_mention_is_placed_on_its_own_words_though_the_texts_differ(words, dat
 
 def test_a_mention_that_our_text_lacks_is_not_put_elsewhere():
     assert Placer("A parameter rose.").place("RA", "In ", ", pain") is None
+
+
+def test_mentions_load_in_a_process_that_has_no_session_yet(tmp_path):
+    summary = run(BIN / "msds", "load", "mentions", write(tmp_path / "a.txt", as_text()), "--lake", tmp_path / "lake")
+    assert "1  documents loaded" in summary
 
 
 def test_pubtators_mentions_are_used_and_followed(msds, tmp_path):

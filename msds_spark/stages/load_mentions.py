@@ -26,8 +26,9 @@ DOCUMENTS_PER_FILE = 100_000
 
 def load_mentions(job: Job, paths: Sequence[str]) -> None:
     with job.stage("load mentions", writes=[MENTIONS, CONCEPTS, TERMS]) as run:
-        files, is_rejected = find_files(paths, pubtator.SUFFIXES), F.col("doc_id").isNull()
+        files = find_files(paths, pubtator.SUFFIXES)
         with cached(read_files(job, files, _read, MENTIONS.subset(*MENTIONS.columns))) as parsed:
+            is_rejected = F.col("doc_id").isNull()
             count, mentions, places = parsed.agg(
                 F.count("doc_id"),
                 F.sum(F.array_size("mentions")),
