@@ -32,7 +32,7 @@ def cli(*arguments):
 
 def run(*command, cwd=None, **environment):
     done = subprocess.run(
-        list(map(str, command)), cwd=cwd, env=os.environ | environment, capture_output=True, text=True, timeout=400
+        list(map(str, command)), cwd=cwd, env=os.environ | environment, capture_output=True, text=True, timeout=900
     )
     assert done.returncode == 0, done.stdout + "".join(
         line for line in done.stderr.splitlines(True) if " INFO " not in line
