@@ -221,7 +221,8 @@ class Config(Section):
         default=None, description="Which articles to annotate; by default, the recipe's, and all for `predict`."
     )
     recipe: str | None = Field(default=None, description="`default`, `paper`, `tds`, or a YAML file of rules.")
-    relation: str = Field(default="treats", pattern=r"^\w[\w:.-]*$", description="What to label or learn.")
+    relation: str = Field(default="treats", pattern=r"^\w[\w:.-]*$", description="What to label or learn, or `all`.")
+    model: str | None = Field(default=None, description="A model whose facts `run` and `update` keep up to date.")
     clinical: bool = Field(default=False, description="Use clinical examples; load a labelled set as clinical.")
     share: float = Field(default=1.0, gt=0, le=1, description="Use this much of a labelled set's training documents.")
 

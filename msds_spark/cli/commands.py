@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msds_spark.cli.request import Request, runs_query_on_spark
-from msds_spark.config import INPUT_KINDS, Config
+from msds_spark.config import Config
 from msds_spark.errors import UserError
 
 if TYPE_CHECKING:
@@ -13,25 +13,15 @@ if TYPE_CHECKING:
 
 
 def run(request: Request) -> None:
-    if not any(getattr(request.config, kind) for kind in INPUT_KINDS):
-        raise UserError("name the files to load: --medline, --mesh, --semnet and, if you have them, --pairs")
-    _run(request.config)
+    from msds_spark.cli.updating import run
 
-
-def _run(config: Config) -> None:
-    with _running(config, may_create=True) as job:
-        from msds_spark.stages.pipeline import run
-
-        run(job)
+    run(request.config)
 
 
 def update(request: Request) -> None:
-    from msds_spark.fetch import fetch_pubmed
+    from msds_spark.cli.updating import update
 
-    with _running(request.config) as job:
-        from msds_spark.stages.pipeline import update
-
-        update(job, lambda loaded: fetch_pubmed(Path(request["to"]), job.config.fetch, loaded))
+    update(request.config, Path(request["to"]))
 
 
 def load(request: Request) -> None:
@@ -71,9 +61,10 @@ def align(request: Request) -> None:
 
 
 def demo(request: Request) -> None:
+    from msds_spark.cli.updating import run
     from msds_spark.demo import demo
 
-    demo(request.config, _run)
+    demo(request.config, run)
 
 
 def fetch(request: Request) -> None:

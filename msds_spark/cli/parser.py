@@ -26,11 +26,11 @@ COMMANDS = {
     "fetch": ("download NLM's public files", f"{PUBMED} fetch.year fetch.supplementary"),
     "run": (
         "load, annotate and extract in one Spark application",
-        f"{' '.join(INPUT_KINDS)} {SLICE} {ANNOTATING} {LOADING} {SPARK}",
+        f"{' '.join(INPUT_KINDS)} {SLICE} model {ANNOTATING} {LOADING} {SPARK}",
     ),
     "update": (
         "download the PubMed files that a lake lacks, and run on them",
-        f"{PUBMED} only_needed {SLICE} {ANNOTATING} {SPARK}",
+        f"{PUBMED} only_needed {SLICE} model {ANNOTATING} {SPARK}",
     ),
     "load": ("add files to the lake", f"{LOADING} clinical {SLICE} {SPARK}"),
     "annotate": ("split articles and notes into sentences, and find their concepts", f"{ANNOTATING} {SLICE} {SPARK}"),
@@ -109,7 +109,8 @@ def _add_data_arguments(add: dict[str, Any]) -> None:
     add["load"]("kind", choices=[*INPUT_KINDS, "labeled"])
     add["load"]("paths", nargs="+", metavar="PATH", help="a file, folder or glob, gzipped or not")
     add["load"]("--name", type=_plain_word, help="the name to give a labelled set")
-    add["load"]("--format", choices=["crowdtruth", "i2b2", "chemprot", "opennre"], help="a labelled set's format")
+    formats = ["crowdtruth", "i2b2", "chemprot", "opennre", "pubtator"]
+    add["load"]("--format", choices=formats, help="a labelled set's format")
     add["align"](
         "--labeled", metavar="NAME", type=_plain_word, required=True, help="the set whose training split to use"
     )

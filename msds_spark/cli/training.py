@@ -2,9 +2,7 @@
 
 import gc
 import json
-import os
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -13,13 +11,12 @@ from typing import Any
 import pyarrow.dataset as ds
 
 from msds_spark.cli.request import Request
+from msds_spark.cli.workers import on_each_worker
 from msds_spark.config import Config
 from msds_spark.errors import UserError
 from msds_spark.lake.arrow_lake import open_lake
 from msds_spark.lake.examples import open_examples
 from msds_spark.tables import STATED
-from msds_training import launch
-from msds_training.backends import Backend, launched_backend
 from msds_training.hardware import Hardware
 from msds_training.predictor import Predictor
 
@@ -31,19 +28,19 @@ def train(request: Request) -> None:
 
     if {"encoder", "model"} & request.config.train.model_fields_set == {"encoder"}:
         raise UserError("--encoder is for --model encoder")
-    _on_each_worker(request, train)
+    on_each_worker(request, train)
 
 
 def pretrain(request: Request) -> None:
     from msds_training.pretraining.pretrain import pretrain
 
-    _on_each_worker(request, pretrain)
+    on_each_worker(request, pretrain)
 
 
 def experiment(request: Request) -> None:
     from msds_training.experiments.run import run_experiment
 
-    _on_each_worker(request, partial(run_experiment, request["name"], label=_examples_of_recipe))
+    on_each_worker(request, partial(run_experiment, request["name"], label=_examples_of_recipe))
 
 
 def evaluate(request: Request) -> None:
@@ -92,29 +89,9 @@ def _predict_lake(request: Request, folder: Path) -> None:
     from msds_spark.cli.running import running
 
     with running(request.config, extras=["train"]) as job:
-        from msds_spark.stages.predict import predict
-        from msds_training.scorer import scorer_for
+        from msds_spark.predicting import predict_lake
 
-        name = request["name"] or re.sub(r"[^A-Za-z0-9_.-]", "_", folder.resolve().name)
-        predict(job, *scorer_for(folder, job.config.train, job.lake, request["like"]), name)
-
-
-def _on_each_worker(request: Request, work: Callable[[Config, Path, Backend], str]) -> None:
-    """If Horovod's workers are asked for, each runs this same command."""
-    config, is_worker = request.config, launched_backend() is not Backend
-    if not is_worker and "PYSPARK_GATEWAY_PORT" in os.environ:
-        from msds_spark.spark.session import start_spark
-
-        start_spark(config.spark)
-        launch.on_spark(config.pool, request.main, request.arguments)
-    elif not is_worker and (config.pool.hosts or (config.pool.workers or 1) > 1):
-        launch.by_horovodrun(config.pool, request.arguments)
-    else:
-        backend = launched_backend()()
-        message = work(config, Path(request["out"]), backend)
-        backend.close()
-        if backend.rank == 0:
-            print(message)
+        predict_lake(job, folder, request["name"], request["like"])
 
 
 @contextmanager

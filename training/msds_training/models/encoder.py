@@ -10,8 +10,10 @@ import pyarrow as pa
 import torch
 from torch import Tensor, nn
 
+from msds_spark.arrays import Ints
 from msds_spark.config import TrainConfig
 from msds_training.calibration import platt
+from msds_training.encoding import Rows
 from msds_training.metrics import f1
 from msds_training.models.base import Defaults, Dropout, Model
 from msds_training.models.hub import FOLDER, load_network, load_tokenizer
@@ -61,6 +63,20 @@ class Transformer(Model):
             {"params": [each for each in trained if each.dim() <= 1], "weight_decay": 0.0},
         ]
         return torch.optim.AdamW(groups, rate, fused=True)
+
+    def states_at(self, tokens: np.ndarray, offsets: Ints, places: Ints) -> Tensor:
+        """Read the texts `tokens[offsets[i] : offsets[i + 1]]`, and return the last state at each of `places`."""
+        lengths, device = np.diff(offsets), self.network.device
+        text = np.searchsorted(offsets, places, "right") - 1
+        order, found, asked = np.argsort(lengths, kind="stable"), [], []
+        for some in np.array_split(order, min(len(order), len(tokens) // 1024 + 1)):
+            padded = Rows.of(pa.ListArray.from_arrays(offsets, tokens)).padded(some)
+            row = np.full(len(lengths), -1)
+            row[some] = np.arange(len(some))
+            asked.append(own := np.flatnonzero(row[text] >= 0))
+            states = read(self.network, torch.from_numpy(padded).to(device)).last_hidden_state
+            found.append(states[row[text[own]], places[own] - offsets[text[own]]])
+        return torch.cat(found)[np.argsort(np.concatenate(asked))]
 
     def save_network(self, folder: Path) -> None:
         self.network.save_pretrained(folder)
