@@ -13,7 +13,7 @@ from msds_spark.config import ExportConfig
 from msds_spark.errors import UserError
 from msds_spark.lake.arrow_lake import ArrowLake
 from msds_spark.lake.base import Lake
-from msds_spark.supervise.recipe import recipe_name
+from msds_spark.supervise.recipe import EVERY_RELATION, recipe_name
 from msds_spark.tables import ALIGNED, EXAMPLES, LABELED, Table
 
 ORDER = ("place", "doc_id", "sentence_index", "subject_start", "object_start", "example_id")
@@ -50,7 +50,9 @@ def choose_recipe(lake: Lake, recipe: str | None, relation: str, clinical: bool 
     slices, recipe = example_slices(lake, table), recipe and recipe_name(recipe)
     if recipe and recipe.startswith(ALIGNED) and recipe in dict(slices):
         return recipe
-    recipes = [name for name, about in slices if about == relation and not name.startswith(ALIGNED)]
+    recipes = [
+        *{name for name, about in slices if relation in (about, EVERY_RELATION) and not name.startswith(ALIGNED)}
+    ]
     if (wanted := recipe or "default") in recipes:
         return wanted
     if len(recipes) == 1 and not recipe:
@@ -62,9 +64,9 @@ def choose_recipe(lake: Lake, recipe: str | None, relation: str, clinical: bool 
 
 
 def open_examples(lake: ArrowLake, recipe: str | None, relation: str, clinical: bool = False) -> ds.Dataset:
-    """Open one slice. An aligned recipe gives all its relations."""
+    """Open one slice. An aligned recipe, or the relation `all`, gives all the recipe's relations."""
     recipe = choose_recipe(lake, recipe, relation, clinical)
-    only = {} if recipe.startswith(ALIGNED) else {"relation": relation}
+    only = {} if recipe.startswith(ALIGNED) or relation == EVERY_RELATION else {"relation": relation}
     return lake.dataset(EXAMPLES.clinical if clinical else EXAMPLES, recipe=recipe, **only)
 
 

@@ -62,18 +62,30 @@ relations:
       - {article: induced}
       - {article: [etiology or complications or diagnosis, not use or therapy or prevention], rate: 0.15}
     rules:
-      - {name: placebo, label: drop, subject: placebo, object: disorder}
-      - &side_effect {name: side_effect, label: 0, subject: chemical, object: [induced, not therapy]}
-      - {name: mesh_headings, label: 1, subject: use, object: therapy or prevention}
-      - {name: known_in_therapy_article, label: 1, article: use, pair: known}
-      - {name: said_to_follow, label: 0, pair: type_valid, text: says_follows}
-      - {name: treated_disease, label: 1, article: use, object: near therapy or near prevention, pair: type_valid, text: [therapy_word, not harm_word]}
-      - &known_pair {name: known_pair, label: drop, pair: [type_valid, known]}
-      - {name: harmful_drug, label: 0, article: induced, subject: [harm, chemical], object: [disorder, not near therapy or near prevention]}
-      - {name: no_therapy_indexed, label: 0, article: not use or therapy or prevention, pair: type_valid}
-      - {name: two_disorders, label: 0, subject: disorder, object: disorder, rate: 0.2}
-      - {name: microbe, label: 0, subject: microbe, object: disorder}
-      - {name: reversed, label: 0, subject: therapy, object: use, rate: 0.3}
+      - {name: placebo, label: drop, subject: placebo, object: disorder,
+         description: "A placebo is indexed like a treatment, so its pairs are left out."}
+      - &side_effect {name: side_effect, label: 0, subject: chemical, object: [induced, not therapy],
+         description: "The article is indexed as saying that a chemical induced this disease, and not that it was treated."}
+      - {name: mesh_headings, label: 1, subject: use, object: therapy or prevention,
+         description: "The article is indexed with the therapeutic use of the subject, and the therapy or prevention of the object."}
+      - {name: known_in_therapy_article, label: 1, article: use, pair: known,
+         description: "The pair is a known treatment, and the article is about the use of some treatment."}
+      - {name: said_to_follow, label: 0, pair: type_valid, text: says_follows,
+         description: "The sentence says that the object followed the subject, or was caused by it."}
+      - {name: treated_disease, label: 1, article: use, object: near therapy or near prevention, pair: type_valid, text: [therapy_word, not harm_word],
+         description: "The article is about treating the object, and the sentence speaks of therapy and not of harm."}
+      - &known_pair {name: known_pair, label: drop, pair: [type_valid, known],
+         description: "The pair is known to be related, so it would be a doubtful negative."}
+      - {name: harmful_drug, label: 0, article: induced, subject: [harm, chemical], object: [disorder, not near therapy or near prevention],
+         description: "The article is about the harms of the subject, and not about treating the object."}
+      - {name: no_therapy_indexed, label: 0, article: not use or therapy or prevention, pair: type_valid,
+         description: "The article is not about any treatment."}
+      - {name: two_disorders, label: 0, subject: disorder, object: disorder, rate: 0.2,
+         description: "Both are disorders, and a disorder is not a remedy or a test."}
+      - {name: microbe, label: 0, subject: microbe, object: disorder,
+         description: "The subject is a microbe, which is not a treatment."}
+      - {name: reversed, label: 0, subject: therapy, object: use, rate: 0.3,
+         description: "The roles are swapped: the sentence may state the relation, but from the object to the subject."}
 
   prevents:
     reads:
@@ -81,41 +93,61 @@ relations:
       - {article: [use, therapy], rate: 0.3}
       - {article: induced, rate: 0.3}
     rules:
-      - {name: mesh_headings, label: 1, subject: [use, not disorder or placebo], object: [near prevention, disorder], text: [prevention_word, not far_apart]}
-      - {name: said_to_prevent, label: drop, text: prevention_word, pair: type_valid}
+      - {name: mesh_headings, label: 1, subject: [use, not disorder or placebo], object: [near prevention, disorder], text: [prevention_word, not far_apart],
+         description: "The article is indexed with the use of the subject and the prevention of the object, and the sentence speaks of prevention."}
+      - {name: said_to_prevent, label: drop, text: prevention_word, pair: type_valid,
+         description: "The sentence speaks of prevention, but the indexing does not confirm it."}
       - *known_pair
-      - {name: treatment, label: 0, article: not prevention, subject: use, object: therapy}
+      - {name: treatment, label: 0, article: not prevention, subject: use, object: therapy,
+         description: "The article is about treating the object with the subject, which is another relation."}
       - *side_effect
-      - {name: two_disorders, label: 0, subject: disorder, object: disorder, rate: 0.05}
-      - {name: reversed, label: 0, subject: prevention, object: use}
+      - {name: two_disorders, label: 0, subject: disorder, object: disorder, rate: 0.05,
+         description: "Both are disorders, and a disorder is not a remedy or a test."}
+      - {name: reversed, label: 0, subject: prevention, object: use,
+         description: "The roles are swapped: the sentence may state the relation, but from the object to the subject."}
 
   causes:
     reads:
       - {article: etiology or induced or infection, rate: 0.75}
       - {article: [use, therapy], rate: 0.4}
     rules:
-      - {name: side_effect, label: 1, subject: [harm, chemical], object: induced, text: [cause_word, not far_apart]}
-      - {name: complication, label: 1, subject: [complications, not etiology], object: [etiology, not complications], text: says_causes}
-      - {name: infection, label: 1, subject: microbe, object: [infection, disorder], text: not far_apart}
-      - {name: said_to_cause, label: 1, subject: [preferred, disorder or microbe or chemical], object: [preferred, disorder], pair: not same_concept, text: says_causes}
+      - {name: side_effect, label: 1, subject: [harm, chemical], object: induced, text: [cause_word, not far_apart],
+         description: "The article is indexed with the harms of the subject and with the object as chemically induced, and the sentence speaks of cause."}
+      - {name: complication, label: 1, subject: [complications, not etiology], object: [etiology, not complications], text: says_causes,
+         description: "The article is indexed with the object as a complication of the subject, and the sentence says so."}
+      - {name: infection, label: 1, subject: microbe, object: [infection, disorder], text: not far_apart,
+         description: "The subject is a microbe, and the article is about the microbiology of the object."}
+      - {name: said_to_cause, label: 1, subject: [preferred, disorder or microbe or chemical], object: [preferred, disorder], pair: not same_concept, text: says_causes,
+         description: "The wording of the sentence says that the subject causes the object."}
       - *known_pair
-      - {name: treatment, label: 0, subject: use, object: [therapy or prevention, not induced]}
-      - {name: reversed, label: 0, subject: induced, object: harm}
-      - {name: two_treated_disorders, label: 0, subject: [disorder, not complications], object: [disorder, not etiology], text: [therapy_word, not cause_word], rate: 0.3}
-      - {name: listed, label: 0, subject: disorder, object: disorder, text: listed, rate: 0.2}
-      - {name: no_word_of_cause, label: 0, subject: chemical, object: [disorder, not near induced], text: not cause_word, rate: 0.2}
+      - {name: treatment, label: 0, subject: use, object: [therapy or prevention, not induced],
+         description: "The article is about treating the object with the subject, which is another relation."}
+      - {name: reversed, label: 0, subject: induced, object: harm,
+         description: "The roles are swapped: the sentence may state the relation, but from the object to the subject."}
+      - {name: two_treated_disorders, label: 0, subject: [disorder, not complications], object: [disorder, not etiology], text: [therapy_word, not cause_word], rate: 0.3,
+         description: "Both are disorders, in a sentence about therapy that does not speak of cause."}
+      - {name: listed, label: 0, subject: disorder, object: disorder, text: listed, rate: 0.2,
+         description: "The two disorders are items of one list."}
+      - {name: no_word_of_cause, label: 0, subject: chemical, object: [disorder, not near induced], text: not cause_word, rate: 0.2,
+         description: "The sentence does not speak of cause, and the object is not indexed as chemically induced."}
 
   diagnoses:
     reads:
       - {article: diagnosis, rate: 0.7}
     rules:
-      - {name: mesh_headings, label: 1, subject: [near technique, test], object: [near diagnosis, disorder], text: [diagnosis_word, not far_apart]}
-      - {name: said_to_diagnose, label: 1, subject: [preferred, test], object: [preferred, disorder], text: says_diagnoses}
+      - {name: mesh_headings, label: 1, subject: [near technique, test], object: [near diagnosis, disorder], text: [diagnosis_word, not far_apart],
+         description: "The article is indexed with this test and the diagnosis of the object, and the sentence speaks of diagnosis."}
+      - {name: said_to_diagnose, label: 1, subject: [preferred, test], object: [preferred, disorder], text: says_diagnoses,
+         description: "The wording of the sentence says that the test found the disorder."}
       - *known_pair
-      - {name: treatment, label: 0, subject: use, object: therapy}
-      - {name: other_disease, label: 0, subject: test, object: [disorder, not near diagnosis], text: not diagnosis_word}
-      - {name: two_disorders, label: 0, subject: disorder, object: disorder, rate: 0.05}
-      - {name: reversed, label: 0, subject: diagnosis, object: test, rate: 0.2}
+      - {name: treatment, label: 0, subject: use, object: therapy,
+         description: "The article is about treating the object with the subject, which is another relation."}
+      - {name: other_disease, label: 0, subject: test, object: [disorder, not near diagnosis], text: not diagnosis_word,
+         description: "The article is not about diagnosing the object, and the sentence does not speak of diagnosis."}
+      - {name: two_disorders, label: 0, subject: disorder, object: disorder, rate: 0.05,
+         description: "Both are disorders, and a disorder is not a remedy or a test."}
+      - {name: reversed, label: 0, subject: diagnosis, object: test, rate: 0.2,
+         description: "The roles are swapped: the sentence may state the relation, but from the object to the subject."}
 
   # A positive is one drug of a combination for a disease. The drugs of a combination share a `group_id`.
   combination:
@@ -123,5 +155,7 @@ relations:
     reads:
       - *therapy_articles
     rules:
-      - {name: given_together, label: 1, subject: [preferred, near use], object: [preferred, near therapy], together: given_together}
-      - {name: given_apart, label: 0, subject: use, object: therapy, text: not combination_word}
+      - {name: given_together, label: 1, subject: [preferred, near use], object: [preferred, near therapy], together: given_together,
+         description: "The sentence joins two drugs as a combination, in an article about treating the object."}
+      - {name: given_apart, label: 0, subject: use, object: therapy, text: not combination_word,
+         description: "The drug treats the object, but the sentence does not speak of a combination."}

@@ -21,7 +21,7 @@ from msds_spark.stages.refresh import Pending, refresh
 from msds_spark.supervise import labelling
 from msds_spark.supervise.indexing import INDEXING, descriptor_numbers, encode_indexing
 from msds_spark.supervise.pairs import SENTENCE_COLUMNS
-from msds_spark.supervise.recipe import Recipe, load_recipe
+from msds_spark.supervise.recipe import Recipe, load_recipe, load_recipes
 from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, KNOWLEDGE, KNOWN_PAIRS, LEDGER, PREDICATIONS, TERMS
 from msds_spark.vocabulary.namespaces import check_namespace, refuse_cuis
 
@@ -36,8 +36,14 @@ TREE_COLUMNS = ["concept_id", "descriptor_id", "name", "tree_numbers", "actions"
 
 
 def slices_to_label(job: Job) -> list[Slice]:
-    """List a slice for each corpus that the recipe reads. What is missing shows now, before any slow annotation."""
-    lake, recipe = job.lake, load_recipe(job.config.recipe, job.config.relation)
+    """List a slice for each relation and corpus. What is missing shows now, before any slow annotation."""
+    return [
+        target for recipe in load_recipes(job.config.recipe, job.config.relation) for target in _slices(job, recipe)
+    ]
+
+
+def _slices(job: Job, recipe: Recipe) -> list[Slice]:
+    lake = job.lake
     require_vocabulary(lake)
     _refuse_missing_articles(job, recipe)
     valid_types(lake, [recipe.known_as])
@@ -68,7 +74,7 @@ def _refuse_missing_articles(job: Job, recipe: Recipe) -> None:
 
 def extract(job: Job, target: Slice) -> None:
     """Bring one slice of examples up to date with its corpus's sentences."""
-    lake, corpus, recipe = job.lake, target.corpus, load_recipe(job.config.recipe, job.config.relation)
+    lake, corpus, recipe = job.lake, target.corpus, load_recipe(job.config.recipe, target.partition["relation"])
     name = corpus.extract_stage(recipe.name, recipe.relation)
     with job.stage(name, [corpus.documents, corpus.sentences, *KNOWLEDGE], [corpus.examples]) as run:
         knowledge = read_knowledge(lake, [recipe.known_as])
@@ -88,13 +94,15 @@ def extract(job: Job, target: Slice) -> None:
                 yield rows
 
         contents = knowledge.fingerprint, *map(content_hash, (tree, terms, pa.table({"pair": known})))
-        settings = repr((labelling.VERSION, recipe.model_dump(), contents))
+        meaning = recipe.model_dump(exclude={"rules": {"__all__": {"description"}}})
+        settings = repr((labelling.VERSION, meaning, contents))
         counts = refresh(job, target, settings, label, labelling.count_names(recipe))
         documents = job.tables.read(corpus.documents)
         if corpus.is_clinical:
             run.counts["notes"] = documents.count()
         else:
             run.counts |= count_where(documents, citations=F.lit(True), retracted=F.col("is_retracted"))
+            run.counts["not_read_by_the_recipe"] = run.counts["citations"] - run.counts["retracted"] - counts["kept"]
         run.counts |= {"new_or_revised": counts.pop("pending"), **labelling.funnel(counts)}
 
 

@@ -16,7 +16,7 @@ from msds_spark.supervise.pairs import MentionBatch, Pairs
 from msds_spark.supervise.recipe import Recipe, Rule
 from msds_spark.tables import PAIR_COLUMNS
 
-VERSION = 1
+VERSION = 2
 """Increase this whenever the meaning of a rule changes, so that existing lakes are labelled again."""
 NO_RULE, NOT_DRAWN = -1, -2
 SEEN = ("kept", "sentences", "mentions", "mentions_in_the_vocabulary", "sentences_too_crowded", "pairs_of_spans")
@@ -101,40 +101,41 @@ class Labeller:
         tally = partial(np.bincount, minlength=size)
         spans = tally(mentions.sentence[mentions.preferred])
         is_first = to_numpy(mentions.sentences["sentence_index"]) == 0
+        is_positive = np.array([*(each.label == 1 for each in rules), False, False])[rule]
         seen = [
             is_first,
             np.ones(size),
             mentions.found,
             mentions.in_vocabulary,
             mentions.is_crowded,
-            spans * (spans - 1),
+            # A positive may use a sense of a span that is not the preferred one.
+            spans * (spans - 1) + tally(sentence[is_positive & ~pairs.is_preferred]),
         ]
-        is_positive = np.array([*(each.label == 1 for each in rules), False, False])[rule]
         counted = pairs.is_preferred | is_positive
-        others = [pairs.type_valid & is_positive, pairs.type_valid & (rule == NO_RULE), counted & (rule == NOT_DRAWN)]
+        others = [pairs.type_valid & (rule == NO_RULE), counted & (rule == NOT_DRAWN)]
         by_rule = [counted & (rule == number) for number in range(len(rules))]
         return np.stack([*seen, *(tally(sentence[which]) for which in [*others, *by_rule])], axis=1)
 
 
 def count_names(recipe: Recipe) -> list[str]:
-    drops = ["dropped_as_already_positive", "dropped_as_no_rule_holds", "dropped_by_sampling"]
+    drops = ["dropped_as_no_rule_holds", "dropped_by_sampling"]
     prefixes = {1: "positives_by", 0: "negatives_by", "drop": "dropped_as"}
     return [*SEEN, *drops, *(f"{prefixes[rule.label]}_{rule.name}" for rule in recipe.rules)]
 
 
 def funnel(counts: dict[str, int]) -> dict[str, int]:
-    """Arrange the counts so that the drops and the negatives add up to `pairs_of_spans`."""
+    """Arrange the counts so that the drops, the negatives and the positives add up to `pairs_of_spans`."""
 
     def starting(prefix: str) -> dict[str, int]:
         return {name: count for name, count in counts.items() if name.startswith(prefix) and count}
 
-    drops, negatives = starting("dropped"), sum(starting("negatives").values())
+    drops = starting("dropped")
+    labelled = {label: sum(starting(label).values()) for label in ("negatives", "positives")}
     return {
         **{name: counts[name] for name in SEEN if counts[name] or name != "sentences_too_crowded"},
-        "dropped_by_semnet": counts["pairs_of_spans"] - sum(drops.values()) - negatives,
+        "dropped_by_semnet": counts["pairs_of_spans"] - sum(drops.values()) - sum(labelled.values()),
         **drops,
-        "negatives": negatives,
-        "positives": sum(starting("positives").values()),
+        **labelled,
     }
 
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from msds_spark.arrays import Bools, Ints, expand, flatten, replace_two_spans, row_hashes, run_starts, to_numpy
 from msds_spark.supervise.indexing import Indexing
-from msds_spark.supervise.knowledge import ROLES, Knowledge
+from msds_spark.supervise.knowledge import ROLES, Knowledge, pack
 
 SENTENCE_COLUMNS = ["doc_id", "source", "sentence_index", "text", "mentions"]
 # Pairs grow with the square of the mentions, and each holds a copy of its sentence.
@@ -43,11 +43,26 @@ class MentionBatch:
 
     @staticmethod
     def in_groups(sentences: pa.RecordBatch, knowledge: Knowledge) -> Iterator["MentionBatch"]:
-        """Split the sentences into groups that are small enough for their pairs to fit in memory."""
+        """Split the sentences into groups that are small enough for their pairs to fit in memory.
+
+        A document stays in one group, unless its pairs alone would not fit.
+        """
         mentions, characters, is_crowded = _sizes(sentences)
-        group = np.cumsum(mentions**2 * (characters + 100) * ~is_crowded) // PAIR_BYTES_AT_ONCE
+        total, document = np.cumsum(mentions**2 * (characters + 100) * ~is_crowded), _documents(sentences)
+        at_start = total[np.searchsorted(document, document)]
+        group = at_start // PAIR_BYTES_AT_ONCE + ((total - at_start) // PAIR_BYTES_AT_ONCE << 32)
         for at in filter(len, np.split(np.arange(len(sentences)), np.flatnonzero(np.diff(group)) + 1)):
             yield MentionBatch(sentences if len(at) == len(sentences) else sentences.take(at), knowledge)
+
+    @cached_property
+    def document(self) -> Ints:
+        """Number each mention's document."""
+        return _documents(self.sentences)[self.sentence]
+
+    @cached_property
+    def entity(self) -> Ints:
+        """Give the mentions of one concept in one document the same number. Numbers rise with the document."""
+        return np.unique(pack(self.document, self.concept), return_inverse=True)[1]
 
     @cached_property
     def indexing(self) -> Indexing:
@@ -91,6 +106,10 @@ class MentionBatch:
         return pairs.only(pairs.type_valid & ~pairs.same_concept)
 
 
+def _documents(sentences: pa.RecordBatch) -> Ints:
+    return np.searchsorted(run_starts(sentences["doc_id"]), np.arange(len(sentences)), "right") - 1
+
+
 def _sizes(sentences: pa.RecordBatch) -> tuple[Ints, Ints, Bools]:
     """Count each sentence's mentions and characters, and tell whether it has too many of either to be paired."""
     mentions = to_numpy(pc.list_value_length(sentences["mentions"])).astype(np.int64)
@@ -113,6 +132,11 @@ class Pairs:
     @property
     def concepts(self) -> tuple[Ints, Ints]:
         return self.mentions.concept[self.subject], self.mentions.concept[self.object]
+
+    @property
+    def entities(self) -> Ints:
+        """Give the pairs of two concepts in one document the same number."""
+        return pack(self.mentions.entity[self.subject], self.mentions.entity[self.object])
 
     @property
     def is_preferred(self) -> Bools:

@@ -16,6 +16,7 @@ from msds_spark.supervise.qualifiers import QUALIFIERS
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parents[1].glob("recipes/*.yaml"))}
 MOST_QUALIFIER_SETS = 31
+EVERY_RELATION = "all"
 Rate = Annotated[float, Field(gt=0, le=1)]
 Label = Annotated[Literal[0, 1, "drop"], BeforeValidator(lambda value: {"0": 0, "1": 1}.get(str(value), value))]
 
@@ -28,6 +29,7 @@ class Reading(Section):
 class Rule(Section):
     name: Word
     label: Label
+    description: str = ""
     article: Strings = []
     subject: Strings = []
     object: Strings = []
@@ -52,7 +54,7 @@ class Definitions(Section):
 
 
 class RecipeFile(Definitions):
-    relations: dict[Word, Relation]
+    relations: dict[Word, Relation] = Field(min_length=1)
 
     @model_validator(mode="after")
     def _names_are_defined(self) -> Self:
@@ -125,13 +127,25 @@ def _is_file(recipe: str) -> bool:
     return recipe.lower().endswith((".yaml", ".yml"))
 
 
-def load_recipe(recipe: str | None, relation: str) -> Recipe:
+def load_recipes(recipe: str | None, relation: str) -> list[Recipe]:
+    """Return the recipe of one relation, or with `all`, of each that the file has."""
     path = recipe_file(recipe)
     file, name = validated(RecipeFile, read_yaml(path), f"{path}: "), recipe_name(str(path))
-    if relation not in file.relations:
+    if relation not in (*file.relations, EVERY_RELATION):
         raise UserError(f"{recipe or name}: this recipe labels only {', '.join(file.relations)}, not {relation}")
-    parts = file.model_dump(exclude={"relations"}) | file.relations[relation].model_dump()
-    return validated(Recipe, parts | {"name": name, "relation": relation}, f"{path}: ")
+    shared = file.model_dump(exclude={"relations"}) | {"name": name}
+    return [
+        validated(Recipe, shared | own.model_dump() | {"relation": one}, f"{path}: ")
+        for one, own in file.relations.items()
+        if relation in (one, EVERY_RELATION)
+    ]
+
+
+def load_recipe(recipe: str | None, relation: str) -> Recipe:
+    """With `all`, the result serves only to say which articles are read: those that any relation reads."""
+    recipes = load_recipes(recipe, relation)
+    reads = [reading for one in recipes for reading in one.reads] if all(one.reads for one in recipes) else []
+    return recipes[0].model_copy(update={"relation": relation, "reads": reads})
 
 
 def _check(owner: str, conditions: list[str], known: Collection[str]) -> None:

@@ -12,8 +12,10 @@ from msds_spark.errors import UserError
 from msds_spark.lake.arrow_lake import open_lake
 from msds_spark.lake.base import Lake
 from msds_spark.lake.vocabulary import read_knowledge, read_terms, semnet_relations, valid_types
+from msds_spark.supervise.assertion import MASKS, assertions
 from msds_spark.supervise.knowledge import ROLES, Knowledge
-from msds_spark.supervise.pairs import SENTENCE_COLUMNS, MentionBatch, Pairs
+from msds_spark.supervise.pairs import SENTENCE_COLUMNS, MentionBatch
+from msds_spark.supervise.verdicts import Scored, Statements, settle
 from msds_spark.tables import STATED
 from msds_training.hardware import Hardware
 from msds_training.predictor import Predictor
@@ -47,7 +49,7 @@ class Extractor:
         found = []
         for mentions in MentionBatch.in_groups(sentences.select(SENTENCE_COLUMNS), self._knowledge):
             for row in (
-                scored(self._predictor, mentions.candidates()).filter(pc.field("score") >= least_score).to_pylist()
+                scored(self._predictor, mentions).predictions.filter(pc.field("score") >= least_score).to_pylist()
             ):
                 subject, object_ = (row["sentence"][row[f"{role}_start"] : row[f"{role}_end"]] for role in ROLES)
                 found.append(Relation(subject, row["relation"], object_, *map(row.get, Relation._fields[3:])))
@@ -66,7 +68,8 @@ def knowledge_for(predictor: Predictor, lake: Lake, like: str | None) -> Knowled
     return read_knowledge(lake, wanted)
 
 
-def scored(predictor: Predictor, candidates: Pairs) -> pa.RecordBatch:
-    pairs = pa.record_batch(candidates.columns())
-    relation, score = predictor.best(pairs)
-    return pairs.append_column("relation", relation).append_column("score", pa.array(score))
+def scored(predictor: Predictor, mentions: MentionBatch) -> Scored:
+    """Score the candidate pairs of whole documents."""
+    pairs = mentions.candidates()
+    scores = predictor.probabilities(pa.record_batch(pairs.columns()))[:, 1:]
+    return settle(Statements(pairs, scores, assertions(pairs.masked(MASKS))), predictor.classes[1:])
