@@ -136,12 +136,10 @@ def test_cil_by_hand():
 
 def test_the_language_loss_is_the_whole_heads(tiny_encoder):
     model = LanguageModel(TrainConfig(encoder=str(tiny_encoder))).eval()
-    tokens = torch.from_numpy(
-        Rows.of(encoding(tiny_encoder)(invented_triplets(2).to_batches()[0])).padded(np.arange(2))
-    )
-    targets = torch.full_like(tokens, NOT_PREDICTED)
+    tokens = Rows.of(encoding(tiny_encoder)(invented_triplets(2).to_batches()[0])).padded(np.arange(2))
+    targets = np.full_like(tokens, NOT_PREDICTED)
     targets[0, 4], targets[1, 2] = 9, 12
-    chances = read(model.network, tokens).logits.log_softmax(2)
+    chances = read(model.network, torch.from_numpy(tokens)).logits.log_softmax(2)
     assert model(tokens, targets)[1].item() == pytest.approx(-(chances[0, 4, 9] + chances[1, 2, 12]).item())
 
 

@@ -13,31 +13,32 @@ from msds_spark.errors import UserError
 from msds_training.backends import Backend
 from msds_training.checkpoint import State
 from msds_training.dataset import Batch, Split
-from msds_training.encoding import Rows
+from msds_training.encoding import Rows, runs_by_length
 from msds_training.hardware import Hardware
 from msds_training.loop import Loop, Step
 from msds_training.metrics import all_metrics
 from msds_training.models import new_model
-from msds_training.models.base import Dropout, Model
+from msds_training.models.base import TOKENS_AT_ONCE, Dropout, Model
 from msds_training.noise import estimate_noise, losses
 
 ROWS_TO_ESTIMATE_NOISE = 3000
-# A CPU is fastest on what fits in its cache.
-TOKENS_TO_SCORE_AT_ONCE = {"cpu": 2048, "cuda": 65536}
+
+
+def probabilities(model: Model, rows: Rows, hardware: Hardware, which: np.ndarray | None = None) -> np.ndarray:
+    """Return class probabilities, with a row for each example and a column for each class. Class 0 is no relation."""
+    return started_probabilities(model, rows, hardware, which).cpu().numpy()
 
 
 @torch.no_grad()
-def probabilities(model: Model, rows: Rows, hardware: Hardware, which: np.ndarray | None = None) -> np.ndarray:
-    """Return class probabilities, with a row for each example and a column for each class. Class 0 is no relation."""
+def started_probabilities(model: Model, rows: Rows, hardware: Hardware, which: np.ndarray | None = None) -> Tensor:
+    """Do as `probabilities` does, but leave the result on the device, which may still be computing it."""
     which = np.arange(len(rows.labels)) if which is None else which
-    found = np.zeros((len(which), model.sizes.get("classes", 2)), np.float32)
-    lengths = rows.lengths[which]
-    order = np.argsort(lengths, kind="stable")
-    batch = np.cumsum(lengths[order]) // TOKENS_TO_SCORE_AT_ONCE[hardware.device.type]
+    if not len(which):
+        return torch.zeros(0, model.sizes.get("classes", 2), device=hardware.device)
+    runs = runs_by_length(rows.lengths[which], TOKENS_AT_ONCE[hardware.device.type] * (16 if model.is_packed else 2))
     with hardware.autocast(model.scores_in_bfloat16):
-        for at in filter(len, np.split(order, np.flatnonzero(np.diff(batch)) + 1)):
-            found[at] = model(hardware.tensor(rows.padded(which[at]))).float().softmax(1).cpu().numpy()
-    return found
+        logits = torch.cat([model.logits(rows, which[run]) for run in runs])
+    return logits.float().softmax(1).index_select(0, hardware.tensor(np.argsort(np.concatenate(runs))))
 
 
 @dataclass
@@ -87,8 +88,8 @@ class Trainer:
         share = self.backend.share
         if not len(which := batch.which[share]):
             return torch.zeros((), device=self.hardware.device, requires_grad=True)
-        dropout = Dropout(torch.Generator().manual_seed(step.seed), len(batch.which), share)
-        logits = model(self.hardware.tensor(batch.rows.padded(which)), dropout)
+        dropout = Dropout(torch.Generator(self.hardware.device).manual_seed(step.seed), len(batch.which), share)
+        logits = model.logits(batch.rows, which, dropout)
         labels, smoothing = (
             self.hardware.tensor(column[which]) for column in (batch.rows.labels, batch.rows.smoothing)
         )

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from msds_spark.annotate.tokens import tokenise
-from msds_spark.arrays import Bools, Ints, expand, to_numpy
+from msds_spark.arrays import Bools, Ints, to_numpy
 
 SPANS = ("subject_start", "subject_end", "object_start", "object_end")
 MOST_TOKENS = 128
@@ -85,8 +85,25 @@ class Rows(NamedTuple):
         return np.diff(self.offsets)
 
     def padded(self, which: Ints) -> Ints:
-        start, stop = self.offsets[which], self.offsets[which + 1]
-        row, at = expand(start, stop)
-        matrix = np.zeros((len(which), (stop - start).max(initial=0)), np.int64)
-        matrix[row, at - start[row]] = self.tokens[at]
-        return matrix
+        return padded(*take_texts(self.tokens, self.offsets, which))
+
+
+def take_texts(tokens: np.ndarray, offsets: Ints, which: Ints) -> tuple[np.ndarray, Ints]:
+    """Return the tokens of some texts, end to end, and their offsets."""
+    lengths = offsets[which + 1] - offsets[which]
+    edges = np.concatenate([[0], np.cumsum(lengths)])
+    return tokens[np.repeat(offsets[which] - edges[:-1], lengths) + np.arange(edges[-1])], edges
+
+
+def padded(tokens: np.ndarray, offsets: Ints) -> Ints:
+    """Return a row for each text, padded with 0."""
+    lengths = np.diff(offsets)
+    matrix = np.zeros((len(lengths), lengths.max(initial=0)), np.int64)
+    matrix[np.arange(matrix.shape[1]) < lengths[:, None]] = tokens
+    return matrix
+
+
+def runs_by_length(lengths: Ints, tokens: int) -> list[Ints]:
+    """Sort texts by length, and cut them into runs of about this many tokens."""
+    order = np.argsort(lengths, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(np.cumsum(lengths[order]) // tokens)) + 1) if len(order) else []

@@ -92,8 +92,10 @@ class Loop:
         torch.manual_seed(self.config.seed)
         model = self.objective.new_model()
         model.load_state_dict(self.backend.broadcast(model.state_dict()))
-        model.to(self.hardware.device)
+        model.prepare(self.hardware, self.objective.size * (self.config.epochs or model.defaults.epochs))
         state = State(model, model.optimizer(self._rate(model)))
+        for group in state.optimizer.param_groups:
+            group["peak_lr"] = group["lr"]
         if saved := self.backend.broadcast(checkpoint.read_bytes() if checkpoint and checkpoint.exists() else None):
             state.restore(saved)
         return state
@@ -108,7 +110,7 @@ class Loop:
             warm_steps = max(1.0, model.defaults.warm_up * steps)
             warmth, left = (done + 1) / warm_steps, max(1, steps - done) / max(1, steps - warm_steps)
             for group in state.optimizer.param_groups:
-                group["lr"] = self._rate(model) * min(warmth, left, 1)
+                group["lr"] = group["peak_lr"] * min(warmth, left, 1)
         seed = hash((self.config.seed, done))
         if self.config.encoder_dropout:
             torch.manual_seed(hash((seed, self.backend.rank)))

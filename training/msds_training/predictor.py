@@ -29,17 +29,17 @@ LINE_COLUMNS = ["sentence", *(f"{role}_{name}" for role in ("subject", "object")
 
 class Predictor:
     def __init__(self, folder: str | Path, hardware: Hardware | None = None) -> None:
-        self._hardware = hardware or Hardware.choose(TrainConfig())
+        self.hardware = hardware or Hardware.choose(TrainConfig())
         self._folder = Path(folder)
-        model, self.description = load_model(self._folder)
-        self._model = model.to(self._hardware.device).eval()
+        self.model, self.description = load_model(self._folder)
+        self.model.eval().prepare(self.hardware)
         self.classes: list[str] = self.description.get("classes", [NO_RELATION, self.description["relation"]])
 
     def probabilities(self, pairs: pa.RecordBatch) -> np.ndarray:
         """Return, for each row and class, the probability that the sentence states that relation between its spans."""
         if not len(pairs):
             return np.zeros((0, len(self.classes)), np.float32)
-        return probabilities(self._model, Rows.of(self._model.encode(pairs)), self._hardware)
+        return probabilities(self.model, Rows.of(self.model.encode(pairs)), self.hardware)
 
     def best(self, pairs: pa.RecordBatch) -> tuple[pa.Array, np.ndarray]:
         """Return each row's most likely relation, and its score."""

@@ -9,7 +9,12 @@ import pyarrow as pa
 import torch
 from torch import Tensor, nn
 
-from msds_training.encoding import encode
+from msds_spark.arrays import Ints
+from msds_training.encoding import Rows, encode
+from msds_training.hardware import Hardware, moved
+
+# A CPU is fastest on what fits in its cache.
+TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 65536}
 
 
 @dataclass(frozen=True)
@@ -22,8 +27,8 @@ class Dropout:
 
     def __call__(self, values: Tensor, rate: float) -> Tensor:
         """Apply one mask to each row, and use the same mask at every step of a sequence."""
-        noise = torch.rand(self.batch_size, values.shape[-1], generator=self.generator)[self.share]
-        mask = ((noise >= rate) / (1 - rate)).to(values)
+        noise = torch.rand(self.batch_size, values.shape[-1], generator=self.generator, device=self.generator.device)
+        mask = moved((noise[self.share] >= rate) / (1 - rate), values.device).to(values.dtype)
         return values * (mask.unsqueeze(1) if values.dim() == 3 else mask)
 
 
@@ -40,13 +45,23 @@ class Defaults(NamedTuple):
 
 
 class Model(nn.Module):
-    """A model's `forward(tokens, dropout)` takes the output of `encode`, padded with 0, and returns class logits."""
+    """A model of pairs overrides `logits`, or has a `forward(tokens, dropout)` that takes rows padded with 0."""
 
     defaults: Defaults
     sizes: dict[str, Any]
     """These are the arguments that build an untrained model of the same shape."""
     scores_in_bfloat16 = False
     """If false, the model scores in float32, which gives the same result on any hardware."""
+    is_packed = False
+    """If true, the model pads nothing, so a batch's rows need not be of like length."""
+
+    def prepare(self, hardware: Hardware, examples: int = 0) -> None:
+        """Move to the hardware, to train on this many examples in all, or to score."""
+        self.to(hardware.device)
+
+    def logits(self, rows: Rows, which: Ints, dropout: Dropout | None = None) -> Tensor:
+        """Return the class logits of some of the rows that `encode` made."""
+        return self(moved(rows.padded(which), next(self.parameters()).device), dropout)
 
     def encode(self, pairs: pa.RecordBatch) -> pa.ListArray:
         return encode(pairs)

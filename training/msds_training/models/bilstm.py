@@ -81,7 +81,9 @@ class BiLstm(Model):
         backwards = ((~padding).sum(1, keepdim=True) - 1 - steps).clamp(min=0)
         rows = torch.arange(len(tokens), device=tokens.device).unsqueeze(1) * tokens.shape[1]
         reversed_inputs = inputs.flatten(0, 1).index_select(0, (rows + backwards).flatten()).view_as(inputs)
-        states = [lstm(sequence)[0] for lstm, sequence in zip(self.directions, (inputs, reversed_inputs), strict=True)]
+        # Autocast would run cuDNN's LSTM in float16, whose gradients underflow unless the loss is scaled.
+        with torch.autocast("cuda", enabled=False):
+            states = [lstm(one)[0] for lstm, one in zip(self.directions, (inputs, reversed_inputs), strict=True)]
         pooled = torch.cat(states, dim=2).masked_fill(padding.unsqueeze(2), -1).max(1).values
         return self.output(dropout(pooled, DROPOUT) if dropout else pooled)
 

@@ -1,5 +1,6 @@
 """A Hugging Face encoder with a linear classifier on top."""
 
+import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -13,9 +14,11 @@ from torch import Tensor, nn
 from msds_spark.arrays import Ints
 from msds_spark.config import TrainConfig
 from msds_training.calibration import platt
-from msds_training.encoding import Rows
+from msds_training.encoding import Rows, padded, runs_by_length, take_texts
+from msds_training.hardware import Hardware, moved
 from msds_training.metrics import f1
-from msds_training.models.base import Defaults, Dropout, Model
+from msds_training.models.base import TOKENS_AT_ONCE, Defaults, Dropout, Model
+from msds_training.models.bert import Bert
 from msds_training.models.hub import FOLDER, load_network, load_tokenizer
 from msds_training.subwords import ID_BITS, ROLE_BITS, Subwords
 
@@ -25,16 +28,17 @@ BASE_WIDTH, BASE_RATE = 768, 3e-5
 
 
 def read(network: Any, tokens: Tensor) -> Any:
+    """Run a network's own `forward` on padded rows."""
     ids = ((tokens & ID_BITS) - 1).masked_fill(tokens == 0, network.config.pad_token_id or 0)
     overflows_bfloat16 = network.config.model_type == "deberta"
     with torch.autocast(tokens.device.type, enabled=False) if overflows_bfloat16 else nullcontext():
         return network(input_ids=ids, attention_mask=tokens != 0)
 
 
-def entity_states(states: Tensor, tokens: Tensor) -> Tensor:
-    """Concatenate the hidden states at the subject's and the object's opening markers."""
-    rows = torch.arange(len(tokens), device=tokens.device)
-    return torch.cat([states[rows, (tokens & bit).argmax(1)] for bit in ROLE_BITS.values()], dim=1)
+def entity_places(tokens: np.ndarray, offsets: Ints) -> Ints:
+    """Return where the subject's and the object's opening markers are, with a row for each text."""
+    marked = [np.flatnonzero(tokens & bit) for bit in ROLE_BITS.values()]
+    return np.stack([at[np.searchsorted(at, offsets[:-1])] for at in marked], axis=1)
 
 
 class Transformer(Model):
@@ -49,8 +53,25 @@ class Transformer(Model):
         # Narrower networks take a higher learning rate.
         rate = min(BASE_RATE * (BASE_WIDTH / network.config.hidden_size) ** 2, 1e-3)
         self.defaults = Defaults(batch_size=32, learning_rate=rate, weight_decay=0.01, epochs=3, warm_up=0.1, clip=1.0)
+        self._bert = Bert(network.base_model) if Bert.can_run(network.config) else None
+        self.is_packed = self._bert is not None
+        if pooler := getattr(network, "pooler", None):
+            pooler.requires_grad_(False)
+        self.register_load_state_dict_post_hook(Transformer._forget_weights)
+
+    def prepare(self, hardware: Hardware, examples: int = 0) -> None:
+        super().prepare(hardware, examples)
+        self._forget_weights()
+        if self._bert:
+            self._bert.is_quantised = hardware.is_quantised
+
+    def _forget_weights(self, *_: Any) -> None:
+        if self._bert:
+            self._bert.forget_weights()
 
     def train(self, mode: bool = True) -> "Transformer":
+        super().train(mode)
+        self._forget_weights()
         self.network.train(mode and self._has_dropout)
         if self.network.device.type == "cpu":  # on a CPU, the fused kernel's backward pass doubles the step time
             self.network.set_attn_implementation("eager")
@@ -65,18 +86,32 @@ class Transformer(Model):
         return torch.optim.AdamW(groups, rate, fused=True)
 
     def states_at(self, tokens: np.ndarray, offsets: Ints, places: Ints) -> Tensor:
-        """Read the texts `tokens[offsets[i] : offsets[i + 1]]`, and return the last state at each of `places`."""
-        lengths, device = np.diff(offsets), self.network.device
+        """Read the texts `tokens[offsets[i] : offsets[i + 1]]`, and return the last state at each of `places`.
+
+        The texts may be of any number and in any order. The states are float32.
+        """
+        device, is_scoring = self.network.device, not (self.training or torch.is_grad_enabled())
+        if not len(places):
+            return torch.zeros(0, self.network.config.hidden_size, device=device, requires_grad=not is_scoring)
         text = np.searchsorted(offsets, places, "right") - 1
-        order, found, asked = np.argsort(lengths, kind="stable"), [], []
-        for some in np.array_split(order, min(len(order), len(tokens) // 1024 + 1)):
-            padded = Rows.of(pa.ListArray.from_arrays(offsets, tokens)).padded(some)
-            row = np.full(len(lengths), -1)
-            row[some] = np.arange(len(some))
-            asked.append(own := np.flatnonzero(row[text] >= 0))
-            states = read(self.network, torch.from_numpy(padded).to(device)).last_hidden_state
-            found.append(states[row[text[own]], places[own] - offsets[text[own]]])
-        return torch.cat(found)[np.argsort(np.concatenate(asked))]
+        lengths, wanted = np.diff(offsets), np.flatnonzero(np.bincount(text))
+        at_once = TOKENS_AT_ONCE[device.type] if is_scoring or not self._bert else sys.maxsize
+        found, asked = [], []
+        for some in runs_by_length(lengths[wanted], at_once):
+            own_tokens, own_offsets = take_texts(tokens, offsets, wanted[some])
+            starts = np.full(len(lengths), -1)
+            starts[wanted[some]] = own_offsets[:-1]
+            asked.append(own := np.flatnonzero(starts[text] >= 0))
+            own_places = places[own] - offsets[text[own]] + starts[text[own]]
+            found.append(self._states(own_tokens, own_offsets, own_places, is_scoring))
+        return torch.cat(found).index_select(0, moved(np.argsort(np.concatenate(asked)), device))
+
+    def _states(self, tokens: np.ndarray, offsets: Ints, places: Ints, is_scoring: bool) -> Tensor:
+        if self._bert:
+            return self._bert((tokens & ID_BITS) - 1, offsets, places, is_scoring)
+        rows, device = padded(tokens, offsets), self.network.device
+        states = read(self.network.base_model, moved(rows, device)).last_hidden_state
+        return states.flatten(0, 1).index_select(0, moved(np.flatnonzero(rows)[places], device)).float()
 
     def save_network(self, folder: Path) -> None:
         self.network.save_pretrained(folder)
@@ -104,8 +139,6 @@ class Encoder(Transformer):
         }
         self._subwords = Subwords(self.tokenizer.backend_tokenizer, entities, most_tokens, masks)
         self.output = nn.Linear(self.width // 2 if pooling == "first" else self.width, classes)
-        if pooler := getattr(self.network, "pooler", None):
-            pooler.requires_grad_(False)
 
     @staticmethod
     def new(classes: int, examples: int, config: TrainConfig) -> "Encoder":
@@ -127,10 +160,12 @@ class Encoder(Transformer):
     def encode(self, pairs: pa.RecordBatch) -> pa.ListArray:
         return self._subwords(pairs)
 
-    def forward(self, tokens: Tensor, dropout: Dropout | None = None) -> Tensor:
-        states = read(self.network, tokens).last_hidden_state
-        pooled = states[:, 0] if self.sizes["pooling"] == "first" else entity_states(states, tokens)
-        return self.output(dropout(pooled, DROPOUT) if dropout else pooled)
+    def logits(self, rows: Rows, which: Ints, dropout: Dropout | None = None) -> Tensor:
+        tokens, offsets = take_texts(rows.tokens, rows.offsets, which)
+        places = offsets[:-1] if self.sizes["pooling"] == "first" else entity_places(tokens, offsets).ravel()
+        pooled = self.states_at(tokens, offsets, places).view(len(which), -1)
+        with torch.autocast(pooled.device.type, enabled=False):
+            return self.output(dropout(pooled, DROPOUT) if dropout else pooled)
 
     def own_weights(self) -> dict[str, Tensor]:
         return self.output.state_dict(prefix="output.")

@@ -51,14 +51,9 @@ class Contrastive:
     def assess(self, model: Model) -> dict[str, float]:
         return {}
 
-    def _local_share(self, rows: Ints, tokens: Ints) -> Tensor:
-        """Return this worker's share of the rows, without the padding that only other workers need."""
-        share = self.backend.share
-        return self.hardware.tensor(rows[share, : (tokens[share] != 0).sum(1).max(initial=0)])
-
     def _masked_pass(self, model: LanguageModel, tokens: Ints, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
         masked, targets = self.corruption.mask(tokens, rng)
-        vectors, loss = model(self._local_share(masked, tokens), self._local_share(targets, tokens))
+        vectors, loss = model(masked[self.backend.share], targets[self.backend.share])
         return vectors, loss / max(1, (targets != NOT_PREDICTED).sum())
 
 
@@ -100,7 +95,7 @@ class Cil(Contrastive):
         tokens = rows.padded(distinct)
         _, language = self._masked_pass(model, tokens, rng)
         both = np.concatenate([tokens, self.corruption.substitute(tokens, rng)])
-        mine = model.vectors(self._local_share(both, both))
+        mine = model.vectors(both[self.backend.share])
 
         labels, weights = tensor(rows.labels[batch.which[:, 0]]), tensor(rows.weights[batch.which])
         dropout = Dropout(torch.Generator().manual_seed(step.seed), len(labels), slice(None))
