@@ -1,6 +1,6 @@
 """Array functions that several kernels share."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,15 @@ def expand(start: NDArray[np.integer], stop: NDArray[np.integer]) -> tuple[Ints,
     return owner, np.arange(len(owner)) + (stop - np.cumsum(sizes))[owner]
 
 
+def linked(numbers: Ints, links: Ints) -> tuple[Ints, Ints]:
+    """List what each number is linked to, as (its position, the other number).
+
+    `links` is sorted, and each has a number in its high 32 bits and the other in its low ones.
+    """
+    at, link = expand(np.searchsorted(links, numbers << 32), np.searchsorted(links, (numbers + 1) << 32))
+    return at, links[link] & 0xFFFFFFFF
+
+
 def look_up(keys: pa.Array, values: Mapping[str, int], missing: int) -> Ints:
     """Return the value of each key, asking the mapping once for each distinct key."""
     encoded = keys.dictionary_encode()
@@ -29,6 +38,16 @@ def look_up(keys: pa.Array, values: Mapping[str, int], missing: int) -> Ints:
 def flatten(lists: pa.ListArray) -> tuple[Ints, pa.Array]:
     """Return the number of the list that each member is in, and the members of all the lists."""
     return lists.value_parent_indices().to_numpy(), lists.flatten()
+
+
+def any_member(lists: pa.ListArray | pa.ChunkedArray, test: Callable[[pa.Array], pa.Array]) -> Bools:
+    """Tell whether any member of each list passes the test."""
+    passed = pc.list_parent_indices(lists).filter(test(pc.list_flatten(lists)))
+    return np.bincount(to_numpy(passed), minlength=len(lists)) > 0
+
+
+def any_match(lists: pa.ListArray | pa.ChunkedArray, pattern: str) -> Bools:
+    return any_member(lists, lambda members: pc.match_substring_regex(members, pattern))
 
 
 def to_numpy(values: pa.Array) -> np.ndarray:

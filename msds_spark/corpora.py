@@ -25,6 +25,14 @@ class Corpus(NamedTuple):
         return self._own(tables.PREDICTIONS)
 
     @property
+    def verdicts(self) -> Table:
+        return self._own(tables.VERDICTS)
+
+    @property
+    def evidence(self) -> Table:
+        return self._own(tables.EVIDENCE)
+
+    @property
     def facts(self) -> Table:
         return self._own(tables.FACTS)
 

@@ -1,16 +1,31 @@
-"""Handing a trained model to the stage that scores a lake."""
+"""Handing a trained model to the stages that score a lake."""
 
 import re
 from pathlib import Path
 
+from msds_spark.config import Config
 from msds_spark.extras import require_training
+from msds_spark.stages import pipeline
 from msds_spark.stages.job import Job
-from msds_spark.stages.predict import predict
+from msds_spark.stages.predict import Model
+
+
+def run(job: Job) -> None:
+    """Do what `msds run` does. It keeps the facts of the config's model up to date, if that names one."""
+    pipeline.run(job, model_of(job.config))
 
 
 def predict_lake(job: Job, folder: Path, name: str | None = None, like: str | None = None) -> None:
-    require_training()
-    from msds_training.scorer import scorer_for
+    pipeline.predict(job, _opened(folder, job.config, name, like))
 
-    name = name or re.sub(r"[^A-Za-z0-9_.-]", "_", folder.resolve().name)
-    predict(job, *scorer_for(folder, job.config.train, job.lake, like), name)
+
+def model_of(config: Config) -> Model | None:
+    return _opened(Path(config.model), config) if config.model else None
+
+
+def _opened(folder: Path, config: Config, name: str | None = None, like: str | None = None) -> Model:
+    require_training()
+    from msds_training.scorer import open_scorer
+
+    scorer, read_knowledge = open_scorer(folder, config.train, like)
+    return Model(name or re.sub(r"[^A-Za-z0-9_.-]", "_", folder.resolve().name), scorer, read_knowledge)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from msds_spark.corpora import CORPORA, Corpus
 from msds_spark.lake.arrow_lake import ArrowLake, open_lake
+from msds_spark.lake.base import FORMAT_VERSION
 from msds_spark.lake.examples import example_slices
 from msds_spark.tables import KNOWLEDGE, RUNS, TABLES, Table
 
@@ -19,6 +20,8 @@ def status_lines(location: str) -> Iterator[str]:
     runs = lake.read(RUNS).sort_by("started").to_pylist(maps_as_pydicts="strict")
     written = {name: version for run in runs for name, version in run["outputs"].items()}
     yield f"Lake {lake.root}"
+    if (stored := lake.format()) < FORMAT_VERSION:
+        yield f"  It has format {stored}. For evidence and the facts' queries, run `msds migrate` once."
     for table in TABLES:
         if (version := lake.version(table)) is not None:
             line = f"  {table.name:<30}{lake.count(table):>14,} rows   version {version}"
@@ -58,11 +61,12 @@ def _example_lines(lake: ArrowLake, corpus: Corpus, last: Runs) -> Iterator[str]
 def _prediction_lines(lake: ArrowLake, corpus: Corpus, last: Runs) -> Iterator[str]:
     unfinished = {part["model"] for part in lake.partitions(corpus.staged)}
     for model in sorted(unfinished | {part["model"] for part in lake.partitions(corpus.predictions)}):
-        line = f"  {model:<28}{lake.dataset(corpus.predictions, model=model).count_rows():>12,} pairs"
+        pairs, facts = (lake.dataset(table, model=model).count_rows() for table in (corpus.predictions, corpus.facts))
+        line = f"  {model:<28}{pairs:>12,} pairs{facts:>12,} facts"
         if model in unfinished or not (run := last.get(f"predict {model} on {corpus.source}")):
             yield f"{line}   a run of `msds predict` has not finished"
         else:
-            yield line + _behind(lake, run, [corpus.documents, corpus.sentences], "predict")
+            yield line + _behind(lake, run, [corpus.documents, corpus.sentences, *KNOWLEDGE], "predict")
 
 
 def _behind(lake: ArrowLake, run: dict, inputs: list[Table], command: str) -> str:

@@ -23,6 +23,11 @@ ALIGNED = "aligned:"
 """The recipe of examples that were aligned from a labelled set starts with this."""
 STATED = 0.5
 """From this score up, a model says that a sentence states its relation."""
+ASSERTIONS = ASSERTED, NEGATED, CONTRAINDICATED, UNCERTAIN = "asserted", "negated", "contraindicated", "uncertain"
+STUDIES = (
+    *("meta-analysis", "randomized trial", "trial", "observational"),
+    *("case report", "review", "laboratory", "other"),
+)
 
 
 @dataclass(frozen=True)
@@ -158,8 +163,22 @@ CONCEPTS = Table(
         ),
         "file": _ORIGIN["file"],
         "vocabulary": (TEXT, "`mesh` or `umls`, which replaces it once loaded; `user` and `ncbi_gene` add to either"),
+        "is_generic": (FLAG, "It is too general to be half of a useful fact, and so is in no `evidence` or `facts`"),
+        "is_drug": (FLAG, "It is a medicine, or a class of medicines"),
     },
     partitions=("vocabulary",),
+)
+
+UNMARKED = (None, None)
+"""A new concept ends with these. They are filled in as it is stored."""
+
+ANCESTORS = Table(
+    "ancestors",
+    "One row per concept and concept above it, at any distance: by the MeSH tree, mapped headings and drugs' actions.",
+    {
+        "concept_id": (TEXT, "A concept of the vocabulary in use"),
+        "ancestor_id": (TEXT, "A broader concept, or a class that it belongs to; never the concept itself"),
+    },
 )
 
 TERMS = Table(
@@ -180,9 +199,10 @@ USER_TERMS = Table(
     "One row per row of the user's own files of terms. `concepts` and `terms` include them.",
     {
         "concept_id": (TEXT, "As the file gives it"),
-        "term": (TEXT, "A name for the concept; null in a row that gives only types"),
+        "term": (TEXT, "A name for the concept; null in a row that gives none"),
         "semantic_types": (TEXTS, "Types that the concept has beside any from its vocabulary"),
         **_ORIGIN,
+        "is_generic": (FLAG, "What `concepts` should say of it; null leaves that to the rule"),
     },
 )
 
@@ -261,6 +281,23 @@ LABELED = Table(
     partitions=("name",),
 )
 
+LABELED_DOCUMENTS = Table(
+    "labeled_documents",
+    "One row per abstract whose relations people have labelled.",
+    {
+        "doc_id": (TEXT, "The PMID"),
+        "title": (TEXT, "Its title"),
+        "abstract": (TEXT, "Its abstract"),
+        "relations": (
+            pa.list_(pa.struct({"subject_id": TEXT, "relation": TEXT, "object_id": TEXT})),
+            "All its relations between a chemical and a disease",
+        ),
+        "covers": (TEXTS, "The relations that its labellers looked for"),
+        **{name: LABELED.columns[name] for name in ("split", "name")},
+    },
+    partitions=("name",),
+)
+
 SEMNET = Table(
     "semnet",
     "One row per pair of semantic types that a relation can hold between.",
@@ -329,32 +366,95 @@ PREDICTIONS = Table(
         "relation": (TEXT, "The model's relation; if it has several, the likeliest"),
         "score": (pa.float32(), "From 0 to 1; at 0.5 or more, the model says that the sentence states the relation"),
         "model": (TEXT, "The name of the model's folder"),
+        "assertion": (TEXT, "`asserted`, `negated`, `contraindicated`, or `uncertain` for an aim or a hypothesis"),
+    },
+    partitions=("model",),
+)
+
+_FACT = {
+    "subject_id": (TEXT, "A concept id"),
+    "subject_name": (TEXT, "Its preferred name"),
+    "relation": (TEXT, "Such as `treats`"),
+    "object_id": (TEXT, "A concept id"),
+    "object_name": (TEXT, "Its preferred name"),
+}
+_VERDICT = {
+    "verdict": (TEXT, "What the document says of it: `asserted`, `negated`, `contraindicated` or `uncertain`"),
+    "score": (pa.float32(), "From 0.5 to 1: that the document is about this relation between these two"),
+    "sentences": (INT, "How many of its sentences state it; 0 if the two never share one"),
+    "sentence_index": (INT, "The place of the sentence that shows it best"),
+    "sentence": (TEXT, "That sentence"),
+    **{
+        f"{role}_{edge}": (INT, f"Where the {role} {edge}s in `sentence`; null if it is not in it")
+        for role in ("subject", "object")
+        for edge in ("start", "end")
+    },
+}
+_SIDE_EFFECT = {"is_side_effect": (FLAG, "The relation is `causes`, and the subject is a drug")}
+
+VERDICTS = Table(
+    "verdicts",
+    "One row per document and relation between two concepts that a model finds in it. `evidence` is made from it.",
+    {
+        **{name: _SENTENCE[name] for name in ("doc_id", "source")},
+        **{name: _FACT[name] for name in ("subject_id", "relation", "object_id")},
+        **_VERDICT,
+        "model": PREDICTIONS.columns["model"],
+    },
+    partitions=("model",),
+)
+
+EVIDENCE = Table(
+    "evidence",
+    "One row per document and fact that it asserts, denies or doubts. Generic concepts are left out.",
+    {
+        "doc_id": (TEXT, "The PMID, or the note's id"),
+        **_FACT,
+        **_VERDICT,
+        **{name: ARTICLES.columns[name] for name in ("year", "journal")},
+        "study": (TEXT, f"The kind of study: {', '.join(f'`{kind}`' for kind in STUDIES)}"),
+        "is_human": (FLAG, "Whether it is of people, and not only of animals or cells; null if that is unknown"),
+        **_SIDE_EFFECT,
+        "weight": (pa.float64(), "What it adds to its fact's `evidence_score`: below 0 if against, 0 if uncertain"),
+        "model": PREDICTIONS.columns["model"],
     },
     partitions=("model",),
 )
 
 FACTS = Table(
     "facts",
-    "One row per two concepts that a model says are related: `predictions` with a score of 0.5 or more, grouped.",
+    "One row per relation between two concepts that at least one document asserts: `evidence`, grouped.",
     {
-        "subject_id": (TEXT, "A concept id"),
-        "subject_name": (TEXT, "Its preferred name"),
-        "relation": (TEXT, "Such as `treats`"),
-        "object_id": (TEXT, "A concept id"),
-        "object_name": (TEXT, "Its preferred name"),
-        "sentences": (LONG, "How many sentences say so"),
-        "documents": (LONG, "How many documents do"),
+        **_FACT,
+        "sentences": (LONG, "How many sentences state it, in the documents that assert it"),
+        "documents": (LONG, "How many documents assert it"),
         "doc_ids": (TEXTS, "Their PMIDs, or the notes' ids"),
-        "best_score": (pa.float32(), "The highest of the scores"),
-        "is_novel": (FLAG, "True if neither `known_pairs` nor SemMedDB has the pair"),
+        "best_score": (pa.float32(), "The highest of their scores"),
+        "is_novel": (
+            FLAG,
+            "Neither `known_pairs` nor SemMedDB has it, allowing for the hierarchy; null if they could not have had it",
+        ),
         "model": PREDICTIONS.columns["model"],
+        "negated": (LONG, "How many documents deny it"),
+        "contraindicated": (LONG, "How many say that the subject must not be given for the object"),
+        "uncertain": (LONG, "How many have it only as an aim or a hypothesis"),
+        "first_year": (INT, "The year of the first document that asserts it"),
+        "last_year": (INT, "The year of the latest"),
+        "randomized_trials": (LONG, "How many of the documents that assert it are randomised trials"),
+        "human_studies": (LONG, "How many of them are of people"),
+        "evidence_score": (
+            pa.float64(),
+            "The sum of its documents' `weight` in `evidence`. Rank by this, highest first",
+        ),
+        **_SIDE_EFFECT,
+        "is_conflicting": (FLAG, "The subject is asserted both to treat or prevent the object, and to cause it"),
     },
     partitions=("model",),
 )
 
 LEDGER = Table(
     "ledger",
-    "What each document's examples and predictions were made from. It is for this program's own use.",
+    "What each document's examples, predictions and verdicts were made from. It is for this program's own use.",
     {
         "doc_id": (TEXT, "The document's id"),
         "digest": (LONG, "Its `digest` or its `text_digest`"),
@@ -369,7 +469,11 @@ LEDGER = Table(
 STAGED = Table(
     "staged_predictions",
     "The work of an unfinished `msds predict`, which the next run resumes. It is for this program's own use.",
-    {**PREDICTIONS.columns, **{name: LEDGER.columns[name] for name in ("counts", "digest", "settings")}},
+    {
+        **PREDICTIONS.columns,
+        **{name: VERDICTS.columns[name] for name in ("verdict", "sentences")},
+        **{name: LEDGER.columns[name] for name in ("counts", "digest", "settings")},
+    },
     partitions=("model",),
 )
 
@@ -401,8 +505,20 @@ RUNS = Table(
 )
 
 KNOWLEDGE = (CONCEPTS, TERMS, ALIASES, SEMNET, KNOWN_PAIRS, PREDICATIONS)
-_FOR_EACH_CORPUS = (LABELED, SENTENCES, EXAMPLES, PREDICTIONS, FACTS, LEDGER, STAGED)
+_FOR_EACH_CORPUS = (
+    LABELED,
+    LABELED_DOCUMENTS,
+    SENTENCES,
+    EXAMPLES,
+    PREDICTIONS,
+    VERDICTS,
+    EVIDENCE,
+    FACTS,
+    LEDGER,
+    STAGED,
+)
 TABLES = (
-    *(ARTICLES, TOMBSTONES, FILES, MENTIONS, NOTES, USER_TERMS, *KNOWLEDGE, *_FOR_EACH_CORPUS, REJECTS, RUNS),
+    *(ARTICLES, TOMBSTONES, FILES, MENTIONS, NOTES, USER_TERMS, *KNOWLEDGE, ANCESTORS),
+    *(*_FOR_EACH_CORPUS, REJECTS, RUNS),
     *(table.clinical for table in _FOR_EACH_CORPUS),
 )

@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 from invented import article_set, invented_trials, write, write_tiny_encoder
 from processes import cli
 
+from msds_spark import predicting
 from msds_spark.config import load_config
 from msds_spark.demo import SAMPLE
 from msds_spark.lake.arrow_lake import open_lake
@@ -13,7 +14,6 @@ from msds_spark.spark.session import start_spark
 from msds_spark.stages import pipeline
 from msds_spark.stages.annotate import annotate
 from msds_spark.stages.job import open_job
-from msds_spark.stages.predict import predict
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -35,9 +35,7 @@ def wait_for(condition, seconds=120):
 
 
 def predict_lake(job, model, like=None):
-    from msds_training.scorer import scorer_for
-
-    predict(job, *scorer_for(model, job.config.train, job.lake, like), model.name)
+    predicting.predict_lake(job, model, like=like)
 
 
 @pytest.fixture(scope="session")

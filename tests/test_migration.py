@@ -12,7 +12,20 @@ from processes import cli
 from msds_spark.errors import UserError
 from msds_spark.lake.base import FORMAT_VERSION
 from msds_spark.stages import pipeline
-from msds_spark.tables import ARTICLES, EXAMPLES, FACTS, LEDGER, REJECTS, RUNS, SENTENCES, TABLES
+from msds_spark.tables import (
+    ANCESTORS,
+    ARTICLES,
+    CONCEPTS,
+    EVIDENCE,
+    EXAMPLES,
+    FACTS,
+    LEDGER,
+    PREDICTIONS,
+    REJECTS,
+    RUNS,
+    SENTENCES,
+    TABLES,
+)
 
 
 @pytest.fixture
@@ -25,14 +38,20 @@ def old(spark, tmp_path):
 
 def stored_rows(msds):
     """Leave out the columns that format 4 adds."""
-    added = ("is_retracted", "sentence_count", "mentions_digest")
+    added = ("is_retracted", "sentence_count", "mentions_digest", "assertion")
+    derived = ("files", "concepts", "ancestors", "verdicts", "evidence", "facts")
     return {
         table.name: sorted(
             repr([value for name, value in row.items() if name not in added]) for row in msds.rows(table)
         )
         for table in TABLES
-        if table.name.removeprefix("clinical/") not in (RUNS.name, LEDGER.name, REJECTS.name, "files", "concepts")
+        if table.name.removeprefix("clinical/") not in (RUNS.name, LEDGER.name, REJECTS.name, *derived)
     }
+
+
+def support(facts, but=None):
+    found = {(row["subject_name"], row["relation"], row["object_name"]): {*row["doc_ids"]} - {but} for row in facts}
+    return {fact: documents for fact, documents in found.items() if documents}
 
 
 def test_a_lake_opens_whole_and_its_clinical_rows_are_moved(old, new_lake, tmp_path):
@@ -41,8 +60,19 @@ def test_a_lake_opens_whole_and_its_clinical_rows_are_moved(old, new_lake, tmp_p
     assert cli("status", "--lake", msds.root) == cli("query", "what-treats", "asthma", "--lake", msds.root) == 0
     assert cli("export", "--recipe=aligned:ward", "--format=csv", "--out", tmp_path / "x", "--lake", msds.root) == 1
 
-    msds.load(semnet=SAMPLE_KNOWLEDGE["semnet"])
+    with pytest.raises(UserError, match="run `msds migrate --lake "):
+        msds.lake.stored_table("evidence")
+    facts = {table: msds.rows(table) for table in (FACTS, FACTS.clinical)}
+
+    assert cli("migrate", "--lake", msds.root) == 0
     assert msds.lake.format() == FORMAT_VERSION
+    for table, rows in facts.items():  # They lose the retracted article, and no more.
+        assert support(msds.rows(table)) == support(rows, but="500") != {}
+        assert all(row["evidence_score"] == row["documents"] for row in msds.rows(table))
+    assert {row["assertion"] for row in msds.rows(PREDICTIONS)} == {"asserted"}
+    assert {row["doc_id"] for row in msds.rows(EVIDENCE)} == set().union(*support(msds.rows(FACTS)).values())
+    assert msds.rows(ANCESTORS, concept_id="D900002") == [{"concept_id": "D900002", "ancestor_id": "D900032"}]
+    assert {row["is_generic"] is None for row in msds.rows(CONCEPTS)} == {False}
     after = stored_rows(msds)
     for tables in before, after:
         tables["examples"] = sorted(tables["examples"] + tables.pop("clinical/examples"))

@@ -26,6 +26,7 @@ from msds_spark.stages import extract, pipeline, predict
 from msds_spark.stages.align import align
 from msds_spark.tables import (
     ARTICLES,
+    EVIDENCE,
     EXAMPLES,
     FACTS,
     PREDICATIONS,
@@ -33,11 +34,12 @@ from msds_spark.tables import (
     RUNS,
     SENTENCES,
     TABLES,
+    VERDICTS,
 )
 from msds_training.predictor import Predictor
 from msds_training.text import Extractor
 
-DERIVED = (ARTICLES, SENTENCES, EXAMPLES, PREDICTIONS, FACTS)
+DERIVED = (ARTICLES, SENTENCES, EXAMPLES, PREDICTIONS, VERDICTS, EVIDENCE, FACTS)
 
 
 def nlm_file(folder, number, *records):
@@ -105,7 +107,7 @@ def test_only_what_changed_is_done_again_and_nothing_stale_survives(msds, traine
         article(99, "Not indexed."),
     )
     assert msds(medline=update)["new_or_revised"] == 1
-    for table in EXAMPLES, PREDICTIONS:
+    for table in EXAMPLES, PREDICTIONS, VERDICTS, EVIDENCE:
         assert {row["sentence"] for row in msds.rows(table) if row["doc_id"] in (aligned, revised)} <= {
             "Asthma and budesonide."
         }

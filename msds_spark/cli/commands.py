@@ -24,6 +24,12 @@ def update(request: Request) -> None:
     update(request.config, Path(request["to"]))
 
 
+def migrate(request: Request) -> None:
+    from msds_spark.cli.updating import migrate
+
+    migrate(request.config)
+
+
 def load(request: Request) -> None:
     kind = request["kind"]
     if kind == "labeled" and not (request["name"] and request["format"]):

@@ -56,6 +56,7 @@ COMMANDS = {
         "reproduce a table or figure of a paper",
         f"experiment.labeled experiment.pool experiment.models experiment.seeds clinical {SLICE} {TRAINING}",
     ),
+    "migrate": ("bring a lake of an earlier release up to this one's format", SPARK),
     "status": ("show what a lake holds", ""),
 }
 EXPERIMENTS = ["msds-table2", "msds-table3", "msds-figure2", "msds-table4", "wan-table3", "ablation", "curve"]

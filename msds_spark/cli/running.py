@@ -30,7 +30,7 @@ def running(
 
         with open_job(config, session, needs_spark, may_create) as job:
             yield job
-    print("\n".join(line for run in job.runs for line in _summary(run)))
+    print("".join(f"{line}\n" for run in job.runs for line in _summary(run)), end="")
 
 
 def _summary(run: "Run") -> Iterator[str]:

@@ -1,6 +1,7 @@
 """A lake's tables as the driver sees them: their versions, and the small ones as Arrow tables."""
 
 import json
+import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -9,7 +10,7 @@ import pyarrow as pa
 
 from msds_spark.errors import UserError
 from msds_spark.lake.location import Location
-from msds_spark.tables import TABLES, Table
+from msds_spark.tables import ANCESTORS, EVIDENCE, TABLES, VERDICTS, Table
 
 FORMAT_VERSION, OLDEST_FORMAT = 4, 3
 STAMP_FILE = "lake.json"
@@ -19,6 +20,7 @@ PROPERTIES = {
     "delta.dataSkippingNumIndexedCols": "1",
     "delta.autoOptimize.autoCompact": "true",
 }
+MADE_BY_MIGRATION = (ANCESTORS, VERDICTS, EVIDENCE, VERDICTS.clinical, EVIDENCE.clinical)
 Value = str | bool | None
 
 
@@ -89,15 +91,27 @@ class Lake(ABC):
 
     def require(self, table: Table, what: str, command: str) -> None:
         if not self.has(table):
+            self._require_migrated_for(table)
             raise UserError(f"{self.root}: this lake has no {what}; run `msds {command}` first")
 
     def stored_table(self, name: str) -> Table:
         table = next((table for table in TABLES if table.name == name), None)
         if table and table.is_clinical:
             self.require_clinical_access()
+        if table and not self.has(table):
+            self._require_migrated_for(table)
         if not table or not self.has(table):
             raise UserError(f"{self.root}: this lake has no {name}; it has {', '.join(self.versions(TABLES))}")
         return table
+
+    def require_migrated(self) -> None:
+        if (version := self.format()) < FORMAT_VERSION:
+            command = f"msds migrate --lake {shlex.quote(self.root)}"
+            raise UserError(f"{self.root}: this needs what a lake of format {version} lacks; run `{command}` once")
+
+    def _require_migrated_for(self, table: Table) -> None:
+        if table in MADE_BY_MIGRATION:
+            self.require_migrated()
 
     def create(self, table: Table) -> None:
         """Create an empty table, unless it exists."""
@@ -116,7 +130,8 @@ class Lake(ABC):
         """Replace the whole table or one partition, unless it already has these rows."""
         order = [(field.name, "ascending") for field in table.schema if not pa.types.is_nested(field.type)]
         stored = self.read(table, None, **partition)
-        if len(stored) != len(rows) or not stored.sort_by(order).equals(rows.cast(table.schema).sort_by(order)):
+        rows = rows.cast(table.schema)
+        if len(stored) != len(rows) or not (stored.equals(rows) or stored.sort_by(order).equals(rows.sort_by(order))):
             self._write(table, rows, partition)
 
     def is_stamped(self) -> bool:

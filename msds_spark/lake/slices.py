@@ -1,4 +1,4 @@
-"""A slice of `examples` or `predictions`, and what the ledger says of it.
+"""A slice of `examples`, or of `predictions` with their `verdicts`, and what the ledger says of it.
 
 For each document, the ledger has the revision and the settings that its rows were made from, and a checksum of those
 rows. Rows are current only if all three still hold, so a kill between two commits, or another client's edit, is mended
@@ -6,6 +6,7 @@ by the next run.
 """
 
 from dataclasses import dataclass
+from functools import reduce
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -15,8 +16,13 @@ from msds_spark.lake.base import Lake
 from msds_spark.lake.spark_tables import SparkTables
 from msds_spark.tables import ALIGNED, Table
 
-EXAMPLE_CHECKS = ("example_id", "label", "rule")
-PREDICTION_CHECKS = ("sentence_index", "subject_id", "subject_start", "object_id", "object_start", "relation", "score")
+PLACE = ("sentence_index", "subject_id", "subject_start", "object_id", "object_start")
+CHECKED = {
+    "examples": ("example_id", "label", "rule"),
+    "predictions": ("assertion", "relation", "score", *PLACE),
+    "verdicts": ("verdict", "relation", "score", "sentences", *PLACE),
+}
+"""These columns make a checksum. A kernel gives rows of several tables, and only a table's own have its first."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,15 @@ class Slice:
     """Its rows come from this corpus's documents."""
     table: Table
     partition: dict[str, str]
+
+    @staticmethod
+    def of_model(corpus: Corpus, model: str) -> "Slice":
+        return Slice(corpus, corpus.predictions, {"model": model})
+
+    @property
+    def tables(self) -> list[Table]:
+        """List the tables that hold its rows. They share one entry in the ledger."""
+        return [self.table, self.corpus.verdicts] if "model" in self.partition else [self.table]
 
     @property
     def is_aligned(self) -> bool:
@@ -51,11 +66,13 @@ class Slice:
 
     def checksum(self) -> Column:
         """Aggregate one document's rows into a number. It is null if there are none."""
-        columns = PREDICTION_CHECKS if "model" in self.partition else EXAMPLE_CHECKS
-        return F.sum(F.when(F.col(columns[0]).isNotNull(), F.hash(*columns))).alias("checksum")
+        hashes = (F.when(is_row_of(table), F.hash(*_checked(table))) for table in self.tables)
+        return F.sum(F.coalesce(*hashes)).alias("checksum")
 
     def checksums(self, tables: SparkTables) -> DataFrame:
-        return tables.read(self.table, **self.values).groupBy("doc_id").agg(self.checksum())
+        parts = (tables.read(table, **self.values) for table in self.tables)
+        rows = reduce(lambda left, right: left.unionByName(right, allowMissingColumns=True), parts)
+        return rows.groupBy("doc_id").agg(self.checksum())
 
     def entries(self, tables: SparkTables) -> DataFrame:
         return tables.read(self.ledger, slice=self.name)
@@ -68,10 +85,19 @@ class Slice:
         tables.overwrite_if_changed(self.ledger, entries, slice=self.name)
 
 
+def is_row_of(table: Table) -> Column:
+    return F.col(_checked(table)[0]).isNotNull()
+
+
+def _checked(table: Table) -> tuple[str, ...]:
+    return CHECKED[table.name.rpartition("/")[2]]
+
+
 def stored_slices(lake: Lake) -> list[Slice]:
     found = []
     for corpus in CORPORA:
-        found += [Slice(corpus, corpus.predictions, partition) for partition in lake.partitions(corpus.predictions)]
+        models = {part["model"] for table in (corpus.predictions, corpus.verdicts) for part in lake.partitions(table)}
+        found += [Slice.of_model(corpus, model) for model in sorted(models)]
         partitions = lake.partitions(corpus.examples)
         aligned = sorted({part["recipe"] for part in partitions if part["recipe"].startswith(ALIGNED)})
         found += [Slice(corpus, corpus.examples, part) for part in partitions if part["recipe"] not in aligned]

@@ -9,7 +9,7 @@ from pyspark.sql import SparkSession
 
 from msds_spark.lake.base import STAMP, STAMP_FILE, Lake, Value
 from msds_spark.lake.spark_tables import SparkTables, sql_string
-from msds_spark.spark.dataframes import from_arrow
+from msds_spark.spark.dataframes import from_arrow, with_columns_of
 from msds_spark.tables import Table
 
 NO_TABLE = re.compile(r"DELTA_(?:MISSING_DELTA_TABLE|TABLE_ONLY_OP|PATH_DOES_NOT_EXIST)|(?:PATH|TABLE|VIEW)_NOT_FOUND")
@@ -30,7 +30,8 @@ class SparkLake(Lake):
 
     def read(self, table: Table, columns: Sequence[str] | None = None, **equal: Value) -> pa.Table:
         names = list(columns or table.columns)
-        return self._tables.read(table, **equal).select(names).toArrow().cast(table.subset(*names))
+        rows = with_columns_of(self._tables.read(table, **equal), table.schema)  # It may be of an earlier format.
+        return rows.select(names).toArrow().cast(table.subset(*names))
 
     def partitions(self, table: Table) -> list[dict[str, str]]:
         if not self.has(table):

@@ -17,13 +17,13 @@ TRIES = 3
 
 class SparkTables:
     def __init__(self, spark: SparkSession, lake: Lake) -> None:
-        self.spark, self._lake = spark, lake
+        self.spark, self.lake = spark, lake
 
     def read(self, table: Table, **equal: Value) -> DataFrame:
         """Read the table as it is now. Later commits do not change the DataFrame, nor drop what is cached of it."""
-        if (version := self._lake.version(table)) is None:
+        if (version := self.lake.version(table)) is None:
             return empty(self.spark, table.schema)
-        rows = self.spark.read.format("delta").option("versionAsOf", version).load(self._lake.location.uri(table.name))
+        rows = self.spark.read.format("delta").option("versionAsOf", version).load(self.lake.location.uri(table.name))
         return rows.filter(_has(equal)) if equal else rows
 
     def create(self, table: Table) -> None:
@@ -51,7 +51,7 @@ class SparkTables:
             frame.select((F.xxhash64(*names).cast("decimal(38)") * sign).alias("hash"))
             for frame, sign in ((_complete(table, rows, constants), 1), (self.read(table, **constants), -1))
         )
-        if next(signed).union(next(signed)).agg(F.sum("hash")).collect()[0][0] or not self._lake.has(table):
+        if next(signed).union(next(signed)).agg(F.sum("hash")).collect()[0][0] or not self.lake.has(table):
             self.overwrite(table, rows, **constants)
 
     def merge(self, table: Table, rows: DataFrame, deleted: DataFrame, **constants: str) -> None:
@@ -65,6 +65,7 @@ class SparkTables:
             f" ON stored.doc_id = changes.deleted_id{_unformatted(within)}"
             " WHEN MATCHED THEN DELETE WHEN NOT MATCHED AND changes.deleted_id IS NULL THEN INSERT *"
         )
+        self.lake.create(table)
         with cached(changes):
             changes.count()  # Once Spark knows that they are few, it broadcasts them to find the files to rewrite.
             self._commit(table, lambda: self.spark.sql(statement, changes=changes).collect())
@@ -73,28 +74,28 @@ class SparkTables:
         self.merge(table, empty(self.spark, table.schema), deleted, **constants)
 
     def sql_name(self, table: Table) -> str:
-        return f"delta.{sql_identifier(self._lake.location.uri(table.name))}"
+        return f"delta.{sql_identifier(self.lake.location.uri(table.name))}"
 
     def _write(
         self, table: Table, rows: DataFrame, constants: Mapping[str, str], overwrite: bool, **options: str
     ) -> None:
         rows = _complete(table, rows, constants)
-        options |= {"userMetadata": self._lake.lineage} if self._lake.lineage else {}
-        self._lake.create(table)
+        options |= {"userMetadata": self.lake.lineage} if self.lake.lineage else {}
+        self.lake.create(table)
         if overwrite and constants:
             options["replaceWhere"] = " AND ".join(f"{name} = {sql_string(value)}" for name, value in constants.items())
         # A session's own setting could otherwise keep the partitions that the new rows lack.
         options |= {"partitionOverwriteMode": "static"} if overwrite else {}
         writer = rows.write.format("delta").mode("overwrite" if overwrite else "append").options(**options)
         writer = writer.partitionBy(*table.partitions) if "overwriteSchema" in options else writer
-        self._commit(table, lambda: writer.save(self._lake.location.uri(table.name)))
+        self._commit(table, lambda: writer.save(self.lake.location.uri(table.name)))
 
     def _commit(self, table: Table, write: Callable[[], object]) -> None:
         """Delta refuses a commit if another client has changed the same files meanwhile, so it is tried again."""
         if table.is_clinical:
-            self._lake.require_clinical_access()
+            self.lake.require_clinical_access()
         for attempt in range(1, TRIES + 1):
-            self._lake.confirm_lease()
+            self.lake.confirm_lease()
             try:
                 write()
                 return

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import pairwise
 from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.storagelevel import StorageLevel
 
-from msds_spark.arrays import conform, joined_batches
+from msds_spark.arrays import conform, joined_batches, run_starts
 from msds_spark.errors import withholding_text
 
 T = TypeVar("T")
@@ -20,16 +22,38 @@ MOST_TASKS = 2000
 
 
 def apply_kernel(
-    rows: DataFrame, kernel: Kernel, schema: pa.Schema, is_clinical: bool = False, least_rows: int = 1
+    rows: DataFrame,
+    kernel: Kernel,
+    schema: pa.Schema,
+    is_clinical: bool = False,
+    least_rows: int = 1,
+    together: str | None = None,
 ) -> DataFrame:
-    """Run a kernel on each batch. It may leave columns out, so that it can give rows of several kinds."""
+    """Run a kernel on each batch. It may leave columns out, so that it can give rows of several kinds.
+
+    Adjacent rows with one value of the column `together` are in one batch, which then has about `least_rows` rows.
+    """
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         with withholding_text(is_clinical):
-            for batch in joined_batches(batches, least_rows):
+            joined = joined_batches(batches, least_rows)
+            for batch in whole_runs(joined, together, least_rows) if together else joined:
                 yield from (conform(made, schema) for made in kernel(batch) if len(made))
 
     return rows.mapInArrow(run, from_arrow_schema(schema))
+
+
+def whole_runs(batches: Iterable[pa.RecordBatch], column: str, size: int) -> Iterator[pa.RecordBatch]:
+    """Cut the rows into batches of about this size, but never inside a run of equal values of the column."""
+    rest = None
+    for batch in batches:
+        batch = batch if rest is None else pa.concat_batches([rest, batch])
+        starts = run_starts(batch[column])
+        cuts = starts[np.diff(starts // size, prepend=-1) != 0]
+        yield from (batch[start:end] for start, end in pairwise(cuts))
+        rest = batch[cuts[-1] :]
+    if rest is not None:
+        yield rest
 
 
 def map_items(
@@ -77,8 +101,17 @@ def in_files_of(rows: DataFrame, count: int, rows_per_file: int) -> DataFrame:
 
 
 def empty(spark: SparkSession, schema: pa.Schema) -> DataFrame:
-    columns = (F.lit(None).cast(kind).alias(name) for name, kind in sql_types(schema).items())
-    return spark.range(0).select(*columns).limit(0)
+    return spark.range(0).select(*_nulls(schema)).limit(0)
+
+
+def with_columns_of(rows: DataFrame, schema: pa.Schema) -> DataFrame:
+    """Add the columns that the rows lack, as nulls."""
+    present = set(rows.columns)
+    return rows.select("*", *_nulls(pa.schema(field for field in schema if field.name not in present)))
+
+
+def _nulls(schema: pa.Schema) -> list[Column]:
+    return [F.lit(None).cast(kind).alias(name) for name, kind in sql_types(schema).items()]
 
 
 def sql_types(schema: pa.Schema) -> dict[str, str]:

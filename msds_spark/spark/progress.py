@@ -2,8 +2,9 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 
 from py4j.protocol import Py4JError
 from pyspark import SparkContext
@@ -13,8 +14,33 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 SECONDS_BETWEEN_LOG_LINES = 15
 
 
+@dataclass
+class Tally:
+    """This says how many of a stage's rows are done."""
+
+    unit: str
+    total: int
+    done: Callable[[], int]
+    start: float = field(default_factory=time.monotonic)
+
+    def line(self, now: float) -> str:
+        done, seconds = min(self.done(), self.total), now - self.start
+        if not done:
+            return f"0 of {self.total:,} {self.unit} after {_duration(seconds)}"
+        rate = done / seconds
+        left = _duration((self.total - done) / rate)
+        return f"{done:,} of {self.total:,} {self.unit}, {rate:,.{int(rate < 10)}f} a second, about {left} left"
+
+
+@dataclass
+class Shown:
+    tally: Tally | None = None
+    """While a stage sets this, it is shown in place of Spark's tasks."""
+
+
 @contextmanager
-def progress(name: str) -> Iterator[None]:
+def progress(name: str) -> Iterator[Shown]:
+    shown = Shown()
     console, finished, start = (
         Console(stderr=True, highlight=False, markup=False),
         threading.Event(),
@@ -32,17 +58,21 @@ def progress(name: str) -> Iterator[None]:
     def watch() -> None:
         with suppress(Py4JError):  # the stage itself reports a Spark that has died
             while not finished.wait(1 if console.is_terminal else SECONDS_BETWEEN_LOG_LINES):
-                done, total = _tasks()
-                bar.update(task, completed=done, total=total or 1, refresh=True)
+                if tally := shown.tally:
+                    done, total, line = tally.done(), tally.total, f"{name}: {tally.line(time.monotonic())}"
+                else:
+                    done, total = map(sum, zip((0, 0), *running_stages(), strict=True))
+                    line = f"{name}: {done} of {total} tasks after {time.monotonic() - start:.0f} s"
+                bar.update(task, description=line if tally else name, completed=done, total=total or 1, refresh=True)
                 if total and not console.is_terminal:
-                    console.print(f"{name}: {done} of {total} tasks after {time.monotonic() - start:.0f} s")
+                    console.print(line, soft_wrap=True)
 
     watcher = threading.Thread(target=watch, daemon=True)
     if console.is_terminal:
         bar.start()
     watcher.start()
     try:
-        yield
+        yield shown
     finally:
         finished.set()
         watcher.join()
@@ -50,11 +80,17 @@ def progress(name: str) -> Iterator[None]:
             bar.stop()
 
 
-def _tasks() -> tuple[int, int]:
-    """Count the finished tasks of the running Spark stages, and all their tasks. Spark Connect does not tell."""
+def running_stages() -> list[tuple[int, int]]:
+    """Count the finished tasks of each running Spark stage, and all its tasks. Spark Connect does not tell."""
     context = SparkContext._active_spark_context
     if not context or not getattr(context, "_jsc", None):
-        return 0, 0
+        return []
     tracker = context.statusTracker()
-    stages = list(filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds())))
-    return sum(stage.numCompletedTasks for stage in stages), sum(stage.numTasks for stage in stages)
+    stages = filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds()))
+    return [(stage.numCompletedTasks, stage.numTasks) for stage in stages]
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

@@ -36,6 +36,15 @@ def uses_connect(config: SparkConfig) -> bool:
     return is_remote() or config.master.startswith("sc://")
 
 
+def is_connect(spark: SparkSession) -> bool:
+    return type(spark).__module__.startswith("pyspark.sql.connect")
+
+
+def is_on_this_machine(spark: SparkSession) -> bool:
+    """Tell whether Spark is in local mode, where the tasks run beside this process."""
+    return not is_connect(spark) and str(spark.sparkContext.master).partition("[")[0] == "local"
+
+
 def is_submitted() -> bool:
     """Tell whether spark-submit has already started Java, with its own settings."""
     return "PYSPARK_GATEWAY_PORT" in os.environ

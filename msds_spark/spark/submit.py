@@ -29,7 +29,8 @@ def submit(arguments: list[str]) -> int:
     if job in ("train", "pretrain"):  # Horovod starts its workers with the path of the driver's own Python
         spark = spark.changed(ship_environment=False)
     python = {"PYSPARK_DRIVER_PYTHON": sys.executable, "PYSPARK_PYTHON": sys.executable}
-    with properties_file(spark_settings(spark, site, config.lake, ["train"] * (job == "predict"))) as path:
+    scores = job == "predict" or (job in ("run", "update") and bool(config.model))
+    with properties_file(spark_settings(spark, site, config.lake, ["train"] * scores)) as path:
         command = [spark_submit(), "--properties-file", path, *others, JOBS[job], *job_options]
         environment = python | {name: value for name, value in os.environ.items() if value}
         return subprocess.run(list(map(str, command)), env=environment).returncode
@@ -42,14 +43,14 @@ def _spark_config(options: list[str], job_options: list[str]) -> tuple[Config, d
     for option in "--master", "--jars", "--archives", "--properties-file":
         submit_parser.add_argument(option)
     job_parser.add_argument("-c", "--config", action="append", default=[])
-    for option in "--master", "--lake", "--delta-jars", "--partitions":
+    for option in "--master", "--lake", "--model", "--delta-jars", "--partitions":
         job_parser.add_argument(option)
     (given, others), job = submit_parser.parse_known_args(options), job_parser.parse_known_args(job_options)[0]
 
     conf = {key: value for key, _, value in (setting.partition("=") for setting in given.conf)}
     conf |= {f"spark.{name}": value for name in ("jars", "archives") if (value := getattr(given, name))}
     master = job.master or given.master or conf.pop("spark.master", None)
-    flags = {"lake": job.lake, "spark.master": master, "spark.conf": conf}
+    flags = {"lake": job.lake, "model": job.model, "spark.master": master, "spark.conf": conf}
     flags |= {"spark.delta_jars": job.delta_jars, "spark.partitions": job.partitions}
     config = load_config(job.config, {key: value for key, value in flags.items() if value})
     site = site_settings(given.properties_file)

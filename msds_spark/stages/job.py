@@ -13,13 +13,13 @@ from msds_spark.lake.arrow_lake import S3_SCHEMES, ArrowLake
 from msds_spark.lake.base import Lake
 from msds_spark.lake.lease import RemoteLease, lock
 from msds_spark.lake.location import Location
-from msds_spark.lake.migration import migrate
 from msds_spark.lake.runs import Run, recording
 from msds_spark.lake.spark_lake import SparkLake
 from msds_spark.lake.spark_tables import SparkTables
 from msds_spark.spark.failures import explaining_failures
-from msds_spark.spark.progress import progress
+from msds_spark.spark.progress import Shown, progress
 from msds_spark.spark.session import uses_connect
+from msds_spark.stages.migration import migrate
 from msds_spark.tables import Table
 
 
@@ -28,6 +28,7 @@ class Job:
         """`spark` is called only by the stages that need a session."""
         self.config, self.lake, self._spark = config, lake, spark
         self.runs: list[Run] = []
+        self.shown = Shown()
 
     @property
     def spark(self) -> SparkSession:
@@ -43,7 +44,7 @@ class Job:
         with recording(self.lake, name, self.config, reads, writes) as run:
             self.runs.append(run)
             is_clinical = any(table.is_clinical for table in (*reads, *writes))
-            with progress(name), explaining_failures(self.lake.root, is_clinical):
+            with progress(name) as self.shown, explaining_failures(self.lake.root, is_clinical):
                 yield run
 
 

@@ -6,30 +6,39 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from msds_spark.errors import UserError
-from msds_spark.lake.base import Lake
+from msds_spark.lake.concepts import apply_user_terms, replace_vocabulary
 from msds_spark.lake.vocabulary import semnet_relations, vocabulary_name
 from msds_spark.sources import mesh, pairs, terms
 from msds_spark.sources.files import find_files
 from msds_spark.sources.semnet import read_semnet
 from msds_spark.stages.job import Job
 from msds_spark.supervise.knowledge import ROLES
-from msds_spark.tables import ALIASES, CONCEPTS, KNOWN_PAIRS, REJECTS, SEMNET, TERMS, USER_TERMS, USER_VOCABULARY
+from msds_spark.tables import (
+    ALIASES,
+    ANCESTORS,
+    CONCEPTS,
+    KNOWN_PAIRS,
+    REJECTS,
+    SEMNET,
+    TERMS,
+    USER_TERMS,
+    USER_VOCABULARY,
+)
 from msds_spark.vocabulary.mesh import Mesh
 from msds_spark.vocabulary.namespaces import check_namespace
-from msds_spark.vocabulary.user_terms import additions
 
 RELATIONS = ("treats", "prevents", "causes", "diagnoses")
 
 
 def load_mesh(job: Job, paths: Sequence[str]) -> None:
-    with job.stage("load mesh", writes=[CONCEPTS, TERMS]) as run:
+    with job.stage("load mesh", writes=[CONCEPTS, TERMS, ANCESTORS]) as run:
         vocabulary = Mesh(job.lake.read(CONCEPTS, vocabulary="mesh"), job.lake.read(TERMS, vocabulary="mesh"))
         files = find_files(paths, mesh.SUFFIXES)
         if not sum(vocabulary.add(path.name, mesh.read_mesh(path)) for path in files):
             raise UserError(f"{files[0]}: there are no MeSH descriptors or supplementary concepts in it")
         concepts, names = vocabulary.concepts(), vocabulary.terms()
         job.lake.replace(TERMS, names, vocabulary="mesh")
-        replace_concepts(job.lake, concepts, "mesh")
+        replace_vocabulary(job.lake, concepts, "mesh")
         run.counts = {
             "concepts": len(concepts),
             "concepts_with_derived_types": concepts["types_file"].null_count,
@@ -46,10 +55,11 @@ def load_semnet(job: Job, paths: Sequence[str]) -> None:
 
 def load_pairs(job: Job, paths: Sequence[str]) -> None:
     with job.stage("load pairs", writes=[KNOWN_PAIRS]) as run:
-        relations = sorted({*RELATIONS, job.config.relation, *semnet_relations(job.lake)})
+        unnamed = "treats" if job.config.relation == "all" else job.config.relation
+        relations = sorted({*RELATIONS, unnamed, *semnet_relations(job.lake)})
         own_ids = set(job.lake.read(USER_TERMS, ["concept_id"])["concept_id"].to_pylist())
         found_files = find_files(paths, pairs.SUFFIXES)
-        files = [pairs.read_pairs(path, relations, job.config.relation, own_ids) for path in found_files]
+        files = [pairs.read_pairs(path, relations, unnamed, own_ids) for path in found_files]
         known = [pair for found, _ in files for pair in found]
         rejects = [reject for _, found in files for reject in found]
         if vocabulary_name(job.lake) == "mesh":
@@ -70,12 +80,12 @@ def load_terms(job: Job, paths: Sequence[str]) -> None:
             for name in ("name", "abbreviation")
         }
         files = [terms.read_terms(path, type_ids) for path in find_files(paths, terms.SUFFIXES)]
-        rows, rejects = ([row for file in files for row in file[kind]] for kind in (0, 1))
+        rows = [row for found, _ in files for row in found]
+        rejects = [reject for _, found in files for reject in found]
         kept = lake.read(USER_TERMS).filter(~pc.field("file").isin(list({row.file for row in rows})))
         lake.add_missing(REJECTS, rejects)
         lake.replace(USER_TERMS, pa.concat_tables([kept, USER_TERMS.arrow(rows)]))
-        name = vocabulary_name(lake) or "mesh"
-        replace_concepts(lake, lake.read(CONCEPTS, vocabulary=name), name)
+        apply_user_terms(lake)
         new = lake.read(CONCEPTS, ["semantic_types"], vocabulary=USER_VOCABULARY)["semantic_types"].to_pylist()
         run.counts = {
             "terms": len(rows),
@@ -83,14 +93,7 @@ def load_terms(job: Job, paths: Sequence[str]) -> None:
             "concepts_that_the_vocabulary_lacks": len(new),
             "of_those_with_no_type_and_so_in_no_pair": new.count([]),
         }
-
-
-def replace_concepts(lake: Lake, concepts: pa.Table, name: str) -> None:
-    """Store a vocabulary's concepts. If it is the one in use, the user's terms are added to it."""
-    is_in_use = name == "umls" or vocabulary_name(lake) != "umls"
-    if is_in_use and (user_terms := lake.read(USER_TERMS)):
-        added = additions(user_terms, concepts.cast(CONCEPTS.schema), lake.read(ALIASES))
-        lake.replace(TERMS, added.terms, vocabulary=USER_VOCABULARY)
-        lake.replace(CONCEPTS, added.concepts, vocabulary=USER_VOCABULARY)
-        concepts = added.retyped or concepts
-    lake.replace(CONCEPTS, concepts, vocabulary=name)
+        if marked := pa.array({row.concept_id for row in rows if row.is_generic is not None}, pa.string()):
+            ids = lake.read(CONCEPTS, ["concept_id"])["concept_id"], lake.read(ALIASES, ["alias_id"])["alias_id"]
+            found = pc.is_in(marked, pa.chunked_array([*ids[0].chunks, *ids[1].chunks], pa.string()))
+            run.counts |= {"ids_marked": len(marked), "ids_marked_in_the_vocabulary": found.true_count}

@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 
 from msds_spark.arrays import to_numpy
 from msds_spark.errors import UserError
+from msds_spark.lake.concepts import replace_vocabulary
 from msds_spark.lake.vocabulary import vocabulary_name
 from msds_spark.sources import semmeddb
 from msds_spark.sources.files import find_files
@@ -16,8 +17,7 @@ from msds_spark.sources.umls import find_rrf, read_rrf
 from msds_spark.spark.dataframes import cached
 from msds_spark.stages.input_files import read_files
 from msds_spark.stages.job import Job
-from msds_spark.stages.load_knowledge import replace_concepts
-from msds_spark.tables import ALIASES, CONCEPTS, PREDICATIONS, REJECTS, TERMS, Reject
+from msds_spark.tables import ALIASES, ANCESTORS, CONCEPTS, PREDICATIONS, REJECTS, TERMS, Reject
 from msds_spark.vocabulary import umls
 from msds_spark.vocabulary.namespaces import refuse_cuis
 
@@ -26,7 +26,7 @@ PARSED = pa.schema([*PREDICATIONS.subset(*PREDICATIONS.columns), ("corrupt_at", 
 
 def load_umls(job: Job, paths: Sequence[str]) -> None:
     """A release replaces the one before. Its files cannot be split, so the driver reads them."""
-    with job.stage("load umls", writes=[CONCEPTS, TERMS, ALIASES]) as run:
+    with job.stage("load umls", writes=[CONCEPTS, TERMS, ALIASES, ANCESTORS]) as run:
         files, config = find_rrf(paths), job.config.umls_filter
 
         def whole(name: str, *columns: str) -> pa.Table:
@@ -49,7 +49,7 @@ def load_umls(job: Job, paths: Sequence[str]) -> None:
 
         job.lake.replace(ALIASES, built.aliases)
         job.lake.replace(TERMS, built.terms, vocabulary="umls")
-        replace_concepts(job.lake, built.concepts, "umls")
+        replace_vocabulary(job.lake, built.concepts, "umls")
         run.counts = {
             "concepts": len(built.concepts),
             "concepts_without_a_type": untyped,

@@ -12,9 +12,10 @@ from pyspark.sql import functions as F
 
 from msds_spark.arrays import batch_of
 from msds_spark.errors import UserError
+from msds_spark.lake.concepts import replace_concepts
 from msds_spark.sources import pubtator
 from msds_spark.sources.files import find_files
-from msds_spark.spark.dataframes import cached, count_where, for_join, in_files_of
+from msds_spark.spark.dataframes import cached, count_where, for_join, in_files_of, with_columns_of
 from msds_spark.stages.input_files import read_files
 from msds_spark.stages.job import Job
 from msds_spark.stages.parse_medline import PMID
@@ -94,10 +95,11 @@ def _list_genes(job: Job) -> int:
     named = best.agg(F.max(F.struct("is_symbol", "count", "name", "file")).alias("best")).select("concept_id", "best.*")
     constants = {
         **{name: F.array() for name in ("tree_numbers", "actions", "mapped_to")},
-        **{"descriptor_id": F.lit(None), "semantic_types": F.array(F.lit(GENE_TYPE)), "types_file": F.col("file")},
+        **{"semantic_types": F.array(F.lit(GENE_TYPE)), "types_file": F.col("file")},
         **{"term": F.col("name"), "preferred": F.lit(True), "in_mesh": F.lit(False)},
+        "vocabulary": F.lit(GENE_VOCABULARY),
     }
-    with cached(named.withColumns(constants).coalesce(1)) as rows:
-        for table in CONCEPTS, TERMS:
-            job.tables.overwrite_if_changed(table, rows, vocabulary=GENE_VOCABULARY)
-        return rows.count()
+    genes = with_columns_of(named.withColumns(constants), CONCEPTS.schema).toArrow()
+    job.lake.replace(TERMS, genes.select(TERMS.schema.names), vocabulary=GENE_VOCABULARY)
+    replace_concepts(job.lake, genes.select(CONCEPTS.schema.names).cast(CONCEPTS.schema), GENE_VOCABULARY)
+    return len(genes)

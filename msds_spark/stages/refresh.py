@@ -8,7 +8,7 @@ from zlib import crc32
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from msds_spark.lake.slices import Slice
+from msds_spark.lake.slices import Slice, is_row_of
 from msds_spark.spark.dataframes import cached, empty
 from msds_spark.stages.documents import annotated_documents, usable_documents
 from msds_spark.stages.job import Job
@@ -26,9 +26,10 @@ Derive = Callable[[Pending], AbstractContextManager[DataFrame]]
 
 
 def refresh(job: Job, target: Slice, settings: str, derive: Derive, count_names: Sequence[str]) -> dict[str, int]:
-    """Bring a slice up to date, in one commit. `settings` stands for all that it depends on but its documents.
+    """Bring a slice up to date, in one commit to each of its tables.
 
-    It returns the counts of the whole slice, with `pending` for the documents that were read now.
+    `settings` stands for all that it depends on but its documents. It returns the counts of the whole slice, with
+    `pending` for the documents that were read now.
     """
     tables, corpus = job.tables, target.corpus
     annotated = annotated_documents(job, corpus).filter("is_whole")
@@ -49,22 +50,24 @@ def refresh(job: Job, target: Slice, settings: str, derive: Derive, count_names:
         if sizes["pending"]:
             documents = plan.filter(is_pending).select("doc_id", "digest", "settings")
             with derive(Pending(documents, sizes["pending"])) as made:
-                rows = made.filter(F.col("counts").isNull())
-                if not sizes["outdated"]:
-                    tables.append(target.table, rows, **target.values)
-                elif not sizes["current"]:
-                    tables.overwrite(target.table, rows, **target.values)
-                else:
-                    tables.merge(target.table, rows, outdated, **target.values)
+                for table in target.tables:
+                    rows = made.filter(is_row_of(table))
+                    if not sizes["outdated"]:
+                        tables.append(table, rows, **target.values)
+                    elif not sizes["current"]:
+                        tables.overwrite(table, rows, **target.values)
+                    else:
+                        tables.merge(table, rows, outdated, **target.values)
                 totals = made.groupBy("doc_id").agg(F.array(*_sums(count_names)).alias("counts"), target.checksum())
                 entries = entries.unionByName(documents.join(totals, "doc_id", "left"))
                 tables.overwrite(target.ledger, entries, slice=target.name)
         else:
             if sizes["outdated"]:
-                tables.delete(target.table, outdated, **target.values)
+                _delete(job, target, outdated)
             if sizes["listed"] > sizes["current"]:
                 tables.overwrite(target.ledger, entries, slice=target.name)
-    job.lake.create(target.table)
+    for table in target.tables:
+        job.lake.create(table)
     sums = target.entries(tables).agg(*_sums(count_names)).collect()[0]
     return {"pending": sizes["pending"], **{name: total or 0 for name, total in zip(count_names, sums, strict=True)}}
 
@@ -75,13 +78,18 @@ def sweep(job: Job, target: Slice) -> int:
     wanted = usable_documents(job, target.corpus).select("doc_id", F.col(target.revision).alias("digest"))
     with cached(_compare(job, target, wanted, ["digest"]).filter("is_outdated").select("doc_id")) as outdated:
         if count := outdated.count():
-            job.tables.delete(target.table, outdated, **target.values)
+            _delete(job, target, outdated)
     return count
 
 
 def drop(job: Job, target: Slice) -> None:
     job.tables.overwrite(target.table, empty(job.spark, target.table.schema), **target.values)
     job.tables.overwrite(target.ledger, empty(job.spark, LEDGER.schema), slice=target.name)
+
+
+def _delete(job: Job, target: Slice, documents: DataFrame) -> None:
+    for table in filter(job.lake.has, target.tables):
+        job.tables.delete(table, documents, **target.values)
 
 
 def _compare(job: Job, target: Slice, wanted: DataFrame, keys: list[str]) -> DataFrame:

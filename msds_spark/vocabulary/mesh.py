@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from msds_spark.sources.mesh import MeshRecord
-from msds_spark.tables import CONCEPTS, TERMS
+from msds_spark.tables import CONCEPTS, TERMS, UNMARKED
 from msds_spark.vocabulary.tree_types import descriptor_types, supplementary_types
 
 
@@ -91,6 +91,7 @@ class Mesh:
                 mapped_to,
                 entry.file,
                 "mesh",
+                *UNMARKED,
             )
 
 

@@ -51,6 +51,7 @@ def build(
             name: pa.repeat(text, len(ids))
             for name, text in zip(("file", "types_file", "vocabulary"), (*files, "umls"), strict=True)
         },
+        **dict.fromkeys(("is_generic", "is_drug"), pa.nulls(len(ids), pa.bool_())),
     }
     merged = retired.filter(pc.field("REL") == "SY").select(["CUI1", "CUI2"])
     aliases = pa.concat_tables(

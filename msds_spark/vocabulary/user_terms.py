@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from msds_spark.tables import CONCEPTS, TERMS, USER_VOCABULARY
+from msds_spark.tables import CONCEPTS, TERMS, UNMARKED, USER_VOCABULARY
 
 
 class Additions(NamedTuple):
@@ -25,6 +25,8 @@ def additions(user_terms: pa.Table, concepts: pa.Table, aliases: pa.Table) -> Ad
     types: dict[str, set[str]] = defaultdict(set)
     files: dict[str, str] = {}
     for row in user_terms.sort_by([("file", "ascending"), ("position", "ascending")]).to_pylist():
+        if not row["term"] and not row["semantic_types"]:
+            continue
         concept_id = next(iter(meanings[row["concept_id"]]), row["concept_id"])
         names[concept_id] += filter(None, [row["term"]])
         types[concept_id].update(row["semantic_types"])
@@ -46,4 +48,4 @@ def additions(user_terms: pa.Table, concepts: pa.Table, aliases: pa.Table) -> Ad
     if any(not types[one] <= set(row["semantic_types"]) for one, row in known.items()):
         rows = [row | {"semantic_types": sorted({*row["semantic_types"], *types[one]})} for one, row in known.items()]
         retyped = pa.concat_tables([concepts.filter(~is_named), pa.Table.from_pylist(rows, concepts.schema)])
-    return Additions(retyped, CONCEPTS.arrow(new), TERMS.arrow(terms))
+    return Additions(retyped, CONCEPTS.arrow([(*row, *UNMARKED) for row in new]), TERMS.arrow(terms))

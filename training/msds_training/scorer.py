@@ -1,19 +1,23 @@
 """A model in the form that `msds predict --lake` sends to Spark's executors."""
 
+import os
 import tempfile
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from zlib import crc32
 
-import pyarrow as pa
 import torch
 from pyspark import TaskContext
 
 from msds_spark.config import TrainConfig
+from msds_spark.errors import UserError
 from msds_spark.lake.base import Lake
+from msds_spark.supervise import assertion
 from msds_spark.supervise.knowledge import Knowledge
-from msds_spark.supervise.pairs import Pairs
+from msds_spark.supervise.pairs import MentionBatch
+from msds_spark.supervise.verdicts import Scored
 from msds_training.hardware import Hardware
 from msds_training.predictor import Predictor
 from msds_training.storage import model_files
@@ -27,24 +31,47 @@ class ModelScorer:
     config: TrainConfig
     relations: list[str]
     fingerprint: str
+    gpus_here: int
+    _loaded: dict[int | None, Predictor] = field(default_factory=dict)
+    """A worker holds one copy of the model, on the GPU of its latest task."""
 
-    @cached_property
-    def _predictor(self) -> Predictor:
-        task = TaskContext.get()
-        given = task.resources().get("gpu") if task else None
-        gpu = int(given.addresses[0]) if given else task.partitionId() if task else 0
+    def __call__(self, mentions: MentionBatch, own_gpus: int) -> Scored:
+        gpu = gpu_of_task(own_gpus) if self.config.device != "cpu" else None
+        if gpu not in self._loaded:
+            self._loaded.clear()
+            torch.cuda.empty_cache()
+            self._loaded[gpu] = self._load(gpu)
+        return scored(self._loaded[gpu], mentions)
+
+    def _load(self, gpu: int | None) -> Predictor:
+        hardware = Hardware.choose(self.config.changed(device="cpu") if gpu is None else self.config, gpu or 0)
         with tempfile.TemporaryDirectory() as folder:
             for name, content in self.files.items():
                 Path(folder, name).parent.mkdir(exist_ok=True)
                 Path(folder, name).write_bytes(content)
-            return Predictor(folder, Hardware.choose(self.config, gpu % max(1, torch.cuda.device_count())))
-
-    def __call__(self, candidates: Pairs) -> pa.RecordBatch:
-        return scored(self._predictor, candidates)
+            return Predictor(folder, hardware)
 
 
-def scorer_for(folder: Path, config: TrainConfig, lake: Lake, like: str | None) -> tuple[ModelScorer, Knowledge]:
-    """Return a scorer for the model, and the knowledge that selects its candidate pairs."""
+def gpu_of_task(own_gpus: int) -> int | None:
+    """Return torch's number for the GPU that Spark gave this task. In local mode, a task has the one of its number."""
+    if not (task := TaskContext.get()):
+        return None
+    if not (given := task.resources().get("gpu")):
+        return task.partitionId() % own_gpus if own_gpus else None
+    address, visible = given.addresses[0], os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+    if address in visible:
+        return visible.index(address)
+    if not address.isdecimal():
+        raise UserError(f"Spark gave a task the GPU {address}; have its discovery script list the GPUs by number")
+    return int(address)
+
+
+def open_scorer(folder: Path, config: TrainConfig, like: str | None) -> tuple[ModelScorer, Callable[[Lake], Knowledge]]:
+    """Return a scorer for the model, and a function that reads the knowledge that selects its candidate pairs."""
     predictor, files = Predictor(folder, Hardware(torch.device("cpu"), is_mixed=False)), model_files(folder)
-    fingerprint = repr(list(map(crc32, files.values())))
-    return ModelScorer(files, config, predictor.classes[1:], fingerprint), knowledge_for(predictor, lake, like)
+    fingerprint = repr((assertion.VERSION, *map(crc32, files.values())))
+    if config.device == "auto" and predictor.description["model"] == "logistic":  # Many cores beat one GPU.
+        config = config.changed(device="cpu")
+    gpus = torch.cuda.device_count() if config.device != "cpu" and torch.cuda.is_available() else 0
+    scorer = ModelScorer(files, config, predictor.classes[1:], fingerprint, gpus)
+    return scorer, partial(knowledge_for, predictor, like=like)

@@ -1,4 +1,4 @@
-"""Bringing a lake of format 3 up to format 4. Reading one needs none of this.
+"""Bringing a lake of format 3 up to format 4.
 
 Each step can be done twice, and the stamp comes last, so a killed run only does some of them again.
 """
@@ -6,6 +6,7 @@ Each step can be done twice, and the stamp comes last, so a killed run only does
 import json
 import sys
 from collections.abc import Callable
+from functools import partial
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -13,14 +14,32 @@ from pyspark.sql import functions as F
 from msds_spark.corpora import CORPORA, LITERATURE
 from msds_spark.errors import UserError
 from msds_spark.lake.base import FORMAT_VERSION, PROPERTIES, Lake
+from msds_spark.lake.concepts import replace_vocabulary
 from msds_spark.lake.examples import misplaced_recipes
 from msds_spark.lake.revisions import with_winners
 from msds_spark.lake.slices import stored_slices
 from msds_spark.lake.spark_tables import SparkTables
+from msds_spark.lake.triples import TRIPLE
 from msds_spark.sources.citation import RETRACTED_TITLE, RETRACTED_TYPES
-from msds_spark.spark.dataframes import empty
+from msds_spark.spark.dataframes import empty, with_columns_of
+from msds_spark.stages.facts import stored_models, update_facts
+from msds_spark.supervise.knowledge import ROLES
 from msds_spark.supervise.recipe import load_recipe
-from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, FILES, REJECTS, RUNS, TABLES, TERMS, TOMBSTONES, Table
+from msds_spark.tables import (
+    ARTICLES,
+    ASSERTED,
+    CONCEPTS,
+    EXAMPLES,
+    FACTS,
+    FILES,
+    REJECTS,
+    RUNS,
+    STATED,
+    TABLES,
+    TERMS,
+    TOMBSTONES,
+    Table,
+)
 from msds_spark.vocabulary.mesh import Mesh
 
 RETENTION, NO_TIME = "delta.deletedFileRetentionDuration", "interval 0 seconds"
@@ -36,9 +55,12 @@ def migrate(lake: Lake, spark_tables: Callable[[], SparkTables]) -> None:
     _add_columns(lake, tables)
     _list_files(lake, tables)
     _move_clinical_examples(lake, tables)
+    _add_verdicts(lake, tables)
     _rebuild_ledgers(lake, tables)
-    if lake.has(CONCEPTS) and (concepts := lake.read(CONCEPTS, vocabulary="mesh")):
-        lake.replace(CONCEPTS, Mesh(concepts, lake.read(TERMS, vocabulary="mesh")).concepts(), vocabulary="mesh")
+    _rebuild_vocabulary(lake)
+    for corpus in CORPORA:
+        for model in sorted(stored_models(lake, corpus)):
+            update_facts(tables, corpus, model)
     for table in filter(lake.has, TABLES):
         if not PROPERTIES.items() <= lake.read_properties(table).items():
             lake.write_properties(table, PROPERTIES)
@@ -64,13 +86,38 @@ def _add_columns(lake: Lake, tables: SparkTables) -> None:
         rewrite(
             corpus.sentences, "sentence_count", lambda rows: counted(rows).withColumn("mentions_digest", F.lit(None))
         )
+        rewrite(corpus.predictions, "assertion", lambda rows: rows.withColumn("assertion", F.lit(ASSERTED)))
+        rewrite(corpus.facts, "evidence_score", partial(with_columns_of, schema=FACTS.schema))
         rewrite(corpus.ledger, "checksum", lambda rows: rows.withColumns({"settings": F.lit(0), "checksum": F.lit(0)}))
+
+    rewrite(CONCEPTS, "is_generic", partial(with_columns_of, schema=CONCEPTS.schema))
 
     place = ["doc_id", "file", "position"]
     origins = [
         tables.read(one.documents).select(*place, "text_digest", F.lit(one.source).alias("source")) for one in CORPORA
     ]
     rewrite(REJECTS, "source", lambda rows: rows.join(origins[0].union(origins[1]), place, "left"))
+
+
+def _add_verdicts(lake: Lake, tables: SparkTables) -> None:
+    """Format 3 took each stated sentence as asserted. Those stand until `msds predict` reads the documents again."""
+    offsets = [f"{role}_{edge}" for role in ROLES for edge in ("start", "end")]
+    best = F.max(F.struct("score", "sentence_index", "sentence", *offsets)).alias("best")
+    for corpus in CORPORA:
+        if lake.has(corpus.predictions) and not lake.partitions(corpus.verdicts):
+            stated = tables.read(corpus.predictions).filter(F.col("score") >= STATED)
+            rows = stated.groupBy("model", "doc_id", "source", *TRIPLE).agg(
+                best, F.size(F.collect_set("sentence_index")).alias("sentences")
+            )
+            tables.overwrite(corpus.verdicts, rows.select("*", "best.*", F.lit(ASSERTED).alias("verdict")))
+
+
+def _rebuild_vocabulary(lake: Lake) -> None:
+    """Derive the types anew, and add the marks and the ancestors."""
+    if mesh := lake.read(CONCEPTS, vocabulary="mesh"):
+        replace_vocabulary(lake, Mesh(mesh, lake.read(TERMS, vocabulary="mesh")).concepts(), "mesh")
+    elif umls := lake.read(CONCEPTS, vocabulary="umls"):
+        replace_vocabulary(lake, umls, "umls")
 
 
 def _list_files(lake: Lake, tables: SparkTables) -> None:

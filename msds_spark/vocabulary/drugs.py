@@ -1,0 +1,38 @@
+"""Which concepts are medicines. The type Pharmacologic Substance is wider: it has whatever might be given as one."""
+
+import re
+from collections.abc import Iterable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from msds_spark.arrays import Bools, any_match, any_member
+
+DRUG_TYPES = ("T121", "T195", "T200")
+THERAPEUTIC_USES, MEDICAL_USES, TOXIC_ACTIONS, CONTRAST_MEDIA = "D27.505.954", "D27.505", "D27.888", "D27.505.259.500"
+# Without a medical action, a heading that has one of these types or places is a part of the body, or a poison.
+OTHER_TYPES = ("T123", "T131")
+OTHER_BRANCHES = (
+    *("D01.029", "D01.248", "D01.362.200", "D01.650"),  # acids, ions, carbon monoxide, oxygen compounds
+    *("D02.047", "D02.241.081", "D02.455"),  # aldehydes, acyclic acids, hydrocarbons
+    *("D03.383.129.308.207", "D09.400", "D23.050"),  # creatinine, glycoconjugates, antigens
+)
+
+
+def is_drug(concepts: pa.Table) -> Bools:
+    """The table needs `name`, `semantic_types`, `tree_numbers` and `actions`, and all of its vocabulary."""
+
+    def has_type(types: Iterable[str]) -> Bools:
+        return any_match(concepts["semantic_types"], "|".join(types))
+
+    def is_under(*branches: str) -> Bools:
+        return any_match(concepts["tree_numbers"], f"^({'|'.join(map(re.escape, branches))})")
+
+    def acts_as(branch: str) -> Bools:
+        names = concepts["name"].filter(is_under(branch)).combine_chunks()
+        return any_member(concepts["actions"], lambda actions: pc.is_in(actions, names))
+
+    is_heading = is_under("D")
+    seems_other = (is_heading & has_type(OTHER_TYPES)) | is_under(*OTHER_BRANCHES)
+    is_other = (seems_other & ~acts_as(MEDICAL_USES)) | (acts_as(TOXIC_ACTIONS) & ~acts_as(THERAPEUTIC_USES))
+    return (has_type(DRUG_TYPES) & ~is_other) | acts_as(CONTRAST_MEDIA) | is_under(CONTRAST_MEDIA)
