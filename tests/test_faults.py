@@ -19,7 +19,20 @@ from msds_spark.errors import UserError
 from msds_spark.lake.spark_tables import SparkTables
 from msds_spark.stages import pipeline, predict
 from msds_spark.status import status_lines
-from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, FACTS, LEDGER, PREDICTIONS, RUNS, SENTENCES, STAGED, TABLES
+from msds_spark.tables import (
+    ARTICLES,
+    CONCEPTS,
+    EVIDENCE,
+    EXAMPLES,
+    FACTS,
+    LEDGER,
+    PREDICTIONS,
+    RUNS,
+    SENTENCES,
+    STAGED,
+    TABLES,
+    VERDICTS,
+)
 
 COMPARED = [table for table in TABLES if table not in (RUNS, LEDGER)]
 
@@ -184,7 +197,7 @@ def test_deletion_vectors_and_row_tracking(scenarios, tmp_path):
 
 def test_readers_see_the_old_predictions_until_a_rescoring_ends(trained, msds, tmp_path, monkeypatch):
     def seen():
-        return msds.rows(PREDICTIONS), msds.rows(FACTS)
+        return [msds.rows(table) for table in (PREDICTIONS, VERDICTS, EVIDENCE, FACTS)]
 
     shutil.copytree(trained.root, msds.root)
     assert cli("train", "--lake", msds.root, "--epochs", 1, "--out", tmp_path / "model") == 0
@@ -204,11 +217,21 @@ def test_readers_see_the_old_predictions_until_a_rescoring_ends(trained, msds, t
     msds(recipe="default")
     assert seen() == before
 
+    def killed_between_the_tables(tables, table, write):
+        if table == VERDICTS:
+            raise KeyboardInterrupt
+        commit(tables, table, write)
+
     staged = msds.lake.version(STAGED)
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(SparkTables, "_commit", killed_between_the_tables)
+        msds(predict_lake, tmp_path / "model")
+    assert seen()[1:] == before[1:]
     msds(predict_lake, tmp_path / "model")
     assert msds.lake.version(STAGED) == staged + 2  # One wave was left, and then the table was emptied.
     assert len(seen()[0]) == len(before[0])
-    assert seen()[0] != before[0]
+    assert all(new != old for new, old in zip(seen(), before, strict=True))
+    assert {row["score"] for row in seen()[1]} <= {row["score"] for row in seen()[0]}
     assert msds.rows(STAGED) == []
 
 
@@ -240,5 +263,5 @@ def test_a_kill_before_the_ledgers_commit_does_not_make_a_sweep_remove_good_rows
     shutil.copytree(trained.root, msds.root)
     msds.lake.delta(LEDGER).update({"checksum": "checksum + 1"})  # The ledger is then that of the rows before.
     msds(pipeline.annotate_and_sweep, recipe="default")
-    for table in EXAMPLES, PREDICTIONS, FACTS:
+    for table in EXAMPLES, PREDICTIONS, VERDICTS, FACTS:
         assert msds.rows(table) == trained.rows(table)

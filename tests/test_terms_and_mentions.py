@@ -178,3 +178,26 @@ def test_the_users_terms_are_found_and_survive_a_new_vocabulary(msds, tmp_path):
     msds.load(terms=write(tmp_path / "mine.csv", "concept_id,term\nD900002,Budelix\n"))
     assert [row["term"] for row in msds.rows(TERMS, vocabulary="user")] == ["Budelix"]
     assert msds.rows(CONCEPTS, vocabulary="user") == []
+
+
+def test_the_user_says_what_is_generic_and_that_survives_a_new_vocabulary(msds, tmp_path):
+    def generic(vocabulary):
+        return {row["name"] for row in msds.rows(CONCEPTS, vocabulary=vocabulary, is_generic=True)}
+
+    patients = "\n*NEWRECORD\nRECTYPE = D\nMH = Patients\nMN = M01.643\nUI = D010361\n"
+    mesh = SAMPLE_KNOWLEDGE["mesh"].read_text() + patients
+    msds.load(mesh=write(tmp_path / "d2024.bin", mesh))
+    by_rule = generic("mesh")
+    assert "Patients" in by_rule and "Budesonide" not in by_rule
+
+    rows = "Concept ID,Is generic\r\nD900002,TRUE\r\nD010361,no\r\nD999999,1\r\nD900001,perhaps\r\nD900001,\r\n"
+    counts = msds.load(terms=write(tmp_path / "mine.csv", rows))
+    assert [counts[name] for name in ("rejected", "ids_marked", "ids_marked_in_the_vocabulary")] == [2, 3, 2]
+    msds.load(mesh=write(tmp_path / "d2099.bin", mesh))
+    assert generic("mesh") == by_rule - {"Patients"} | {"Budesonide"}
+    assert msds.rows(CONCEPTS, vocabulary="user") == []
+
+    msds.load(umls=write_umls(tmp_path / "META"))
+    assert generic("umls") == {"Budesonide", "Inventicort"}
+    msds.load(terms=write(tmp_path / "mine.csv", "concept_id,term\nD900002,Budelix\n"))
+    assert generic("umls") == set()

@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+from unittest import mock
 
 import pyarrow as pa
 import pytest
@@ -21,6 +22,7 @@ from invented import (
 from processes import cli
 from safetensors.torch import save_file
 
+from msds_spark import predicting
 from msds_spark.spark import dataframes
 from msds_spark.stages import extract, pipeline, predict
 from msds_spark.stages.align import align
@@ -60,13 +62,14 @@ def test_updates_in_any_order_give_the_lake_that_one_run_does(new_lake, trained,
     for msds, loads in (fresh, [files]), (updated, rng.sample(files, 4)):
         if msds is updated:  # It takes the routes that a large lake would.
             monkeypatch.setattr(predict, "DOCUMENTS_PER_WAVE", 9)
+            monkeypatch.setattr(predict, "SENTENCES_AT_ONCE", 2)
             for module in dataframes, extract:
                 monkeypatch.setattr(module, "MOST_ROWS_TO_BROADCAST", 0)
         for medline in loads:
-            counts = msds(medline=medline, recipe="default", scope="all", **SAMPLE_KNOWLEDGE)
-            msds(predict_lake, trained.model, None)
-        msds.counts = counts | {"new_or_revised": None}
+            counts = msds(predicting.run, medline=medline, recipe="default", model=trained.model, **SAMPLE_KNOWLEDGE)
+        msds.counts = counts | {"documents_scored_now": None}
     assert updated.counts == fresh.counts
+    assert not [run["stage"] for run in updated.rows(RUNS) if run["stage"].startswith("sweep")]
     for table in DERIVED:
         assert updated.rows(table) == fresh.rows(table) != []
 
@@ -115,6 +118,15 @@ def test_only_what_changed_is_done_again_and_nothing_stale_survives(msds, traine
     counts = msds(predict_lake, trained.model, None)
     assert counts["documents_scored_now"] == 2  # No recipe reads one of them, so it is annotated now.
     assert msds(pairs=write(tmp_path / "more.csv", "subject,object\nD900002,D900007\n"))["new_or_revised"] == 20
+
+
+def test_a_bad_model_is_refused_before_any_work(trained, tmp_path, capsys):
+    before = trained.lake.versions(TABLES)
+    for command in ["run", "--medline", nlm_file(tmp_path, 1, article(999))], ["update", "--to", tmp_path / "new"]:
+        with mock.patch("msds_spark.fetch.fetch_pubmed", side_effect=AssertionError):
+            assert cli(*command, "--model", tmp_path, "--lake", trained.root) == 1
+        assert "there is no finished model here" in capsys.readouterr().err
+    assert trained.lake.versions(TABLES) == before
 
 
 def test_a_lake_and_a_model_agree_with_a_text(trained, capsys):

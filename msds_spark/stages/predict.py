@@ -46,11 +46,11 @@ class Scorer(Protocol):
     relations: list[str]
     fingerprint: str
     """This changes whenever the model does."""
-    gpus_here: int
-    """It would use this many of the driver's GPUs."""
+    gpus_here: int | None
+    """The driver has this many GPUs. It is None if the model is to run on CPUs wherever it is."""
 
-    def __call__(self, mentions: MentionBatch, own_gpus: int) -> Scored:
-        """Score whole documents, on the GPU that Spark gave the task, or on one of `own_gpus`, or else on the CPU."""
+    def __call__(self, mentions: MentionBatch, gpu: int | None) -> Scored:
+        """Score whole documents, on this GPU or else on the CPU."""
         ...
 
 
@@ -63,14 +63,12 @@ class Model(NamedTuple):
 
 def plan_scoring(job: Job, model: Model) -> list["Scoring"]:
     """List the work for each corpus. A model that does not suit the lake shows now, before any slow annotation."""
-    knowledge, gpus = model.read_knowledge(job.lake), GpuPlan.of(job.spark, model.scorer.gpus_here)
+    knowledge, here = model.read_knowledge(job.lake), model.scorer.gpus_here
+    gpus = GpuPlan() if here is None else GpuPlan.of(job.spark, here)
     if job.config.train.device == "cuda" and not gpus.has_any:
-        remedy = (
-            "torch sees none here"
-            if is_on_this_machine(job.spark)
-            else f"set {TASK_GPUS}, as conf/gpu-cluster.yaml does"
-        )
-        raise UserError(f"--device cuda needs a GPU for each task, and Spark has none to give: {remedy}")
+        if is_on_this_machine(job.spark):
+            raise UserError("--device cuda needs a GPU, and torch sees none on this machine")
+        raise UserError(f"--device cuda needs Spark to give each task a GPU; set {TASK_GPUS} (docs/running.md)")
     targets = [Slice.of_model(corpus, model.name) for corpus in CORPORA if job.lake.has(corpus.documents)]
     for target in (target for target in targets if job.lake.has(target.table)):
         stored = job.tables.read(target.table, model=model.name).select("relation").first()
@@ -144,7 +142,7 @@ class Scoring:
         sentences = self.job.tables.read(corpus.sentences).select(SENTENCE_COLUMNS)
         sentences = sentences.join(for_join(documents.select("doc_id"), count), "doc_id", "left_semi")
         sentences = sentences.repartition(tasks, "doc_id").sortWithinPartitions("doc_id", "sentence_index")
-        kernel = partial(_score, self._shipped, self.gpus.own, counter.report)
+        kernel = partial(_score, self._shipped, self.gpus, counter.report)
         size = SENTENCES_AT_ONCE_ON_A_GPU if self.gpus.has_any else SENTENCES_AT_ONCE
         with own_workers(spark) if self.gpus.has_any else nullcontext():
             scored = apply_kernel(sentences, kernel, OUTPUT, corpus.is_clinical, size, together="doc_id")
@@ -167,13 +165,13 @@ class Scoring:
 
 def _score(
     model: Callable[[], tuple[Scorer, Knowledge]],
-    own_gpus: int,
+    gpus: GpuPlan,
     report: Callable[[int], None],
     sentences: pa.RecordBatch,
 ) -> Iterator[pa.RecordBatch]:
     scorer, knowledge = model()
     for mentions in MentionBatch.in_groups(sentences, knowledge):
-        predictions, verdicts = scorer(mentions, own_gpus)
+        predictions, verdicts = scorer(mentions, gpus.of_this_task())
         size, is_stated = len(mentions.sentences), to_numpy(predictions["score"]) >= STATED
         opening = to_numpy(pc.index_in(predictions["doc_id"], mentions.sentences["doc_id"]))
         tallies = (np.bincount(of, minlength=size) for of in (opening, opening[is_stated]))

@@ -1,6 +1,5 @@
 """A model in the form that `msds predict --lake` sends to Spark's executors."""
 
-import os
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,10 +8,8 @@ from pathlib import Path
 from zlib import crc32
 
 import torch
-from pyspark import TaskContext
 
 from msds_spark.config import TrainConfig
-from msds_spark.errors import UserError
 from msds_spark.lake.base import Lake
 from msds_spark.supervise import assertion
 from msds_spark.supervise.knowledge import Knowledge
@@ -31,12 +28,11 @@ class ModelScorer:
     config: TrainConfig
     relations: list[str]
     fingerprint: str
-    gpus_here: int
+    gpus_here: int | None
     _loaded: dict[int | None, Predictor] = field(default_factory=dict)
     """A worker holds one copy of the model, on the GPU of its latest task."""
 
-    def __call__(self, mentions: MentionBatch, own_gpus: int) -> Scored:
-        gpu = gpu_of_task(own_gpus) if self.config.device != "cpu" else None
+    def __call__(self, mentions: MentionBatch, gpu: int | None) -> Scored:
         if gpu not in self._loaded:
             self._loaded.clear()
             torch.cuda.empty_cache()
@@ -52,26 +48,12 @@ class ModelScorer:
             return Predictor(folder, hardware)
 
 
-def gpu_of_task(own_gpus: int) -> int | None:
-    """Return torch's number for the GPU that Spark gave this task. In local mode, a task has the one of its number."""
-    if not (task := TaskContext.get()):
-        return None
-    if not (given := task.resources().get("gpu")):
-        return task.partitionId() % own_gpus if own_gpus else None
-    address, visible = given.addresses[0], os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
-    if address in visible:
-        return visible.index(address)
-    if not address.isdecimal():
-        raise UserError(f"Spark gave a task the GPU {address}; have its discovery script list the GPUs by number")
-    return int(address)
-
-
 def open_scorer(folder: Path, config: TrainConfig, like: str | None) -> tuple[ModelScorer, Callable[[Lake], Knowledge]]:
     """Return a scorer for the model, and a function that reads the knowledge that selects its candidate pairs."""
     predictor, files = Predictor(folder, Hardware(torch.device("cpu"), is_mixed=False)), model_files(folder)
     fingerprint = repr((assertion.VERSION, *map(crc32, files.values())))
     if config.device == "auto" and predictor.description["model"] == "logistic":  # Many cores beat one GPU.
         config = config.changed(device="cpu")
-    gpus = torch.cuda.device_count() if config.device != "cpu" and torch.cuda.is_available() else 0
+    gpus = None if config.device == "cpu" else torch.cuda.device_count() * torch.cuda.is_available()
     scorer = ModelScorer(files, config, predictor.classes[1:], fingerprint, gpus)
     return scorer, partial(knowledge_for, predictor, like=like)
