@@ -10,3 +10,7 @@ spark:
     spark.executor.cores: 4
     spark.executor.memory: 4g
     spark.executor.memoryOverhead: 8g
+    # For scoring on GPUs, add these. The script is Spark's examples/src/main/scripts/getGpusResources.sh.
+    # spark.executor.resource.gpu.amount: 1
+    # spark.task.resource.gpu.amount: 1
+    # spark.executor.resource.gpu.discoveryScript: /opt/spark/getGpusResources.sh

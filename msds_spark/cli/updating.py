@@ -1,35 +1,35 @@
 """`msds run`, `msds update` and `msds migrate`."""
 
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msds_spark.cli.running import running
 from msds_spark.config import INPUT_KINDS, Config
 from msds_spark.errors import UserError
-from msds_spark.extras import require_training
 
 if TYPE_CHECKING:
-    from msds_spark.stages.job import Job
+    from msds_spark.stages.predict import Model
 
 
 def run(config: Config) -> None:
-    if not any(getattr(config, kind) for kind in INPUT_KINDS):
+    has_files = any(getattr(config, kind) for kind in INPUT_KINDS)
+    if not has_files and not config.model:
         raise UserError("name the files to load: --medline, --mesh, --semnet and, if you have them, --pairs")
-    with _running(config, may_create=True) as job:
-        from msds_spark.predicting import run
+    model = _model(config)
+    with running(config, may_create=has_files, extras=["train"] if model else []) as job:
+        from msds_spark.stages.pipeline import run
 
-        run(job)
+        run(job, model)
 
 
 def update(config: Config, downloads: Path) -> None:
     from msds_spark.fetch import fetch_pubmed
 
-    with _running(config) as job:
-        from msds_spark.predicting import model_of
+    model = _model(config)
+    with running(config, extras=["train"] if model else []) as job:
         from msds_spark.stages.pipeline import update
 
-        update(job, lambda loaded: fetch_pubmed(downloads, job.config.fetch, loaded), model_of(config))
+        update(job, lambda loaded: fetch_pubmed(downloads, job.config.fetch, loaded), model)
 
 
 def migrate(config: Config) -> None:
@@ -38,7 +38,10 @@ def migrate(config: Config) -> None:
         print(f"{job.lake.root} has format {job.lake.format()}, which is this release's")
 
 
-def _running(config: Config, may_create: bool = False) -> AbstractContextManager["Job"]:
-    if config.model:
-        require_training()
-    return running(config, may_create=may_create, extras=["train"] if config.model else [])
+def _model(config: Config) -> "Model | None":
+    """A bad model shows before Spark starts. Without a model, the stages are imported while it does."""
+    if not config.model:
+        return None
+    from msds_spark.predicting import model_of
+
+    return model_of(config)

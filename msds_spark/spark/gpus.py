@@ -38,14 +38,15 @@ class GpuPlan(NamedTuple):
             return None
         task = TaskContext.get()
         assert task
-        if self.own:
-            return task.partitionId() % self.own
-        address, visible = task.resources()["gpu"].addresses[0], os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
-        if address in visible:
-            return visible.index(address)
-        if not address.isdecimal():
-            raise UserError(f"Spark gave a task the GPU {address}; have its discovery script list the GPUs by number")
-        return int(address)
+        return task.partitionId() % self.own if self.own else gpu_number(task.resources()["gpu"].addresses[0])
+
+
+def gpu_number(address: str) -> int:
+    """Return CUDA's number for a GPU that Spark has assigned. CUDA counts only the GPUs that are visible."""
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+    if address not in visible and not address.isdecimal():
+        raise UserError(f"Spark gave a task the GPU {address}; have its discovery script list the GPUs by number")
+    return visible.index(address) if address in visible else int(address)
 
 
 @contextmanager

@@ -11,6 +11,8 @@ from pyspark import SparkContext
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from msds_spark.spark.rates import duration, rate_line
+
 SECONDS_BETWEEN_LOG_LINES = 15
 
 
@@ -26,10 +28,8 @@ class Tally:
     def line(self, now: float) -> str:
         done, seconds = min(self.done(), self.total), now - self.start
         if not done:
-            return f"0 of {self.total:,} {self.unit} after {_duration(seconds)}"
-        rate = done / seconds
-        left = _duration((self.total - done) / rate)
-        return f"{done:,} of {self.total:,} {self.unit}, {rate:,.{int(rate < 10)}f} a second, about {left} left"
+            return f"0 of {self.total:,} {self.unit} after {duration(seconds)}"
+        return rate_line(done, self.total, self.unit, done / seconds)
 
 
 @dataclass
@@ -88,9 +88,3 @@ def running_stages() -> list[tuple[int, int]]:
     tracker = context.statusTracker()
     stages = filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds()))
     return [(stage.numCompletedTasks, stage.numTasks) for stage in stages]
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
