@@ -45,7 +45,8 @@ class Novelty:
             if len(at) and len(pairs):
                 is_known[at] = self._is_covered(subject[at], object_[at], pairs)
                 drugs = self._is_drug[pairs >> 32].mean()
-                could_be[at] = np.where(self._is_drug[subject[at]], drugs, 1 - drugs) >= LEAST_SHARE
+                share = np.where(self._is_drug[subject[at]], drugs, 1 - drugs)
+                could_be[at] = (share >= LEAST_SHARE) | is_among(subject[at], pairs >> 32)
         return pa.array(~is_known, mask=~is_known & ~could_be)
 
     def _is_covered(self, subject: Ints, object_: Ints, known: Ints) -> Bools:

@@ -8,8 +8,11 @@ import pyarrow.compute as pc
 
 from msds_spark.arrays import Bools, any_match, any_member
 
-DRUG_TYPES = ("T121", "T195", "T200")
-THERAPEUTIC_USES, MEDICAL_USES, TOXIC_ACTIONS, CONTRAST_MEDIA = "D27.505.954", "D27.505", "D27.888", "D27.505.259.500"
+DRUG_TYPES, CLINICAL_DRUG = ("T121", "T195"), "T200"
+MEDICAL_USES, TOXIC_ACTIONS, CONTRAST_MEDIA = "D27.505", "D27.888", "D27.505.259.500"
+# A substance with a toxic action is a medicine only if it has one of these: a therapeutic use, or an action on
+# hormones or on the peripheral nerves.
+USES_OF_POISONS = ("D27.505.954", "D27.505.696.399", "D27.505.696.663")
 # Without a medical action, a heading that has one of these types or places is a part of the body, or a poison.
 OTHER_TYPES = ("T123", "T131")
 OTHER_BRANCHES = (
@@ -28,11 +31,12 @@ def is_drug(concepts: pa.Table) -> Bools:
     def is_under(*branches: str) -> Bools:
         return any_match(concepts["tree_numbers"], f"^({'|'.join(map(re.escape, branches))})")
 
-    def acts_as(branch: str) -> Bools:
-        names = concepts["name"].filter(is_under(branch)).combine_chunks()
+    def acts_as(*branches: str) -> Bools:
+        names = concepts["name"].filter(is_under(*branches)).combine_chunks()
         return any_member(concepts["actions"], lambda actions: pc.is_in(actions, names))
 
     is_heading = is_under("D")
     seems_other = (is_heading & has_type(OTHER_TYPES)) | is_under(*OTHER_BRANCHES)
-    is_other = (seems_other & ~acts_as(MEDICAL_USES)) | (acts_as(TOXIC_ACTIONS) & ~acts_as(THERAPEUTIC_USES))
-    return (has_type(DRUG_TYPES) & ~is_other) | acts_as(CONTRAST_MEDIA) | is_under(CONTRAST_MEDIA)
+    is_other = (seems_other & ~acts_as(MEDICAL_USES)) | (acts_as(TOXIC_ACTIONS) & ~acts_as(*USES_OF_POISONS))
+    is_contrast = acts_as(CONTRAST_MEDIA) | is_under(CONTRAST_MEDIA)
+    return (has_type(DRUG_TYPES) & ~is_other) | is_contrast | has_type([CLINICAL_DRUG])
