@@ -127,6 +127,21 @@ def run_starts(values: pa.Array) -> Ints:
     return np.append(0, np.flatnonzero(to_numpy(pc.not_equal(values[1:], values[:-1]))) + 1)
 
 
+def text_bytes(texts: pa.StringArray | pa.BinaryArray) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
+    """Return the bytes that hold the texts, and where in them each text starts and the last one ends."""
+    bounds = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
+    return np.frombuffer(texts.buffers()[2], np.uint8, bounds[-1]), bounds
+
+
+def byte_offsets(texts: pa.StringArray, edges: Ints) -> Ints:
+    """Turn a row of character offsets for each text into positions in its `text_bytes`."""
+    data, bounds = text_bytes(texts)
+    # Each offset moves on by the continuation bytes of UTF-8 that come before it.
+    extra = np.flatnonzero(data[bounds[0] :].view(np.int8) < -64) + bounds[0]
+    characters = (bounds[:-1] - np.searchsorted(extra, bounds[:-1]))[:, None] + edges
+    return characters + np.searchsorted(extra - np.arange(len(extra)), characters, "right")
+
+
 def replace_two_spans(texts: pa.StringArray, edges: Ints, words: Sequence[str], chosen: Ints) -> pa.StringArray:
     """Put a word in place of two spans of each text.
 
@@ -134,13 +149,7 @@ def replace_two_spans(texts: pa.StringArray, edges: Ints, words: Sequence[str], 
     """
     if not len(texts):
         return texts
-    bounds = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
-    data = np.frombuffer(texts.buffers()[2], np.uint8, bounds[-1])
-    # Offsets count characters, so each moves on by the continuation bytes of UTF-8 that come before it.
-    extra = np.flatnonzero(data >> 6 == 2)
-    first_character = bounds[:-1] - np.searchsorted(extra, bounds[:-1])
-    characters = first_character[:, None] + edges
-    cuts = characters + np.searchsorted(extra - np.arange(len(extra)), characters, "right")
+    (_, bounds), cuts = text_bytes(texts), byte_offsets(texts, edges)
     offsets = np.append(np.column_stack([bounds[:-1], cuts]), bounds[-1]).astype(np.int32)
     parts = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), texts.buffers()[2])
     before, between, after = (parts.take(np.arange(at, len(parts), 5)) for at in (0, 2, 4))

@@ -97,7 +97,11 @@ class AlignConfig(Section):
 class TrainConfig(Section):
     model: Literal["logistic", "bilstm", "encoder"] = Field(default="logistic", description="What to train.")
     input: str | None = Field(default=None, description="An exported Parquet file, in place of the lake's examples.")
-    labeled: Word | None = Field(default=None, description="A labelled set whose training split to use.")
+    labeled: str | None = Field(
+        default=None,
+        pattern=r"^\w[\w.,-]*$",
+        description="A labelled set whose training split to use; a model of every relation takes several, as `A,B`.",
+    )
     labels: Literal["human", "graded", "distant"] = Field(
         default="human", description="Which of the labelled set's labels to use."
     )
@@ -127,7 +131,7 @@ class TrainConfig(Section):
     )
     patience: PositiveInt = Field(default=3, description="Stop after this many without a better development score.")
     batch_size: PositiveInt | None = Field(
-        default=None, description="Examples in a step, over all workers; by default, the model's own."
+        default=None, description="Examples in a step, over all workers; by default, from the model and the GPUs."
     )
     learning_rate: PositiveFloat | None = Field(default=None, description="The peak rate; by default, the model's own.")
     seed: NonNegativeInt = Field(default=0, description="Decides the split, the order and the first weights.")

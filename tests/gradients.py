@@ -1,6 +1,7 @@
 """Save the gradients of one batch of CP and of CIL, under whichever launcher runs this: ENCODER OUT."""
 
 import sys
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from safetensors.torch import save_file
 from msds_spark.config import TrainConfig
 from msds_spark.supervise.held_out import HeldOut
 from msds_training.backends import launched_backend
-from msds_training.dataset import Batch, Dataset
+from msds_training.dataset import Dataset
 from msds_training.hardware import Hardware
 from msds_training.loop import Step
 from msds_training.models import encoding_for
@@ -23,7 +24,7 @@ def gradients(encoder, backend):
     config = TrainConfig(model="encoder", encoder=str(encoder), entities="markers")
     pairs = numbered(invented_triplets(90), ["NA", "helps", "harms"])
     pairs = pairs.append_column("weight", pa.array(np.linspace(0.2, 1, 90, dtype=np.float32)))
-    data, found = Dataset(pairs.to_batches(), HeldOut([]), "", encoding_for(config, 0.7), 3), {}
+    data, found = Dataset(pairs.to_batches(), HeldOut([]), "", encoding_for(config, 0.7), 3, backend), {}
     for name, kind in OBJECTIVES.items():
         objective = kind(config, data, backend, Hardware(torch.device("cpu"), is_mixed=False))
         batch = next(objective.batches(0, 45))
@@ -31,9 +32,10 @@ def gradients(encoder, backend):
         for size, which in enumerate([batch.which[::6], np.full_like(batch.which[:1], 1)]):
             torch.manual_seed(0)
             model = objective.new_model().train()
-            loss = objective.loss(model, Batch(batch.rows, which), Step(7, 1.0))
-            loss.backward()
-            found[f"{name}{size}/loss"] = backend.sum_gradients(list(model.parameters()), loss.detach()).clone()
+            loss = backend.differentiating(model, partial(objective.loss, model))(
+                batch._replace(which=which), Step(7, 1.0)
+            )
+            found[f"{name}{size}/loss"] = backend.sum(loss).clone()
             found |= {f"{name}{size}/{key}": value.grad.clone() for key, value in model.named_parameters()}
     return found
 

@@ -22,7 +22,7 @@ from msds_spark.lake.examples import example_slices
 from msds_spark.tables import EXAMPLES
 from msds_training.backends import Backend
 from msds_training.classification import Trainer
-from msds_training.encoding import SPANS, Rows
+from msds_training.encoding import Rows
 from msds_training.metrics import all_metrics, class_metrics
 from msds_training.models import encoding_for
 from msds_training.models.encoder import read
@@ -31,6 +31,7 @@ from msds_training.predictor import Predictor
 from msds_training.pretraining import losses
 from msds_training.pretraining.corruption import NOT_PREDICTED, Corruption
 from msds_training.pretraining.model import LanguageModel
+from msds_training.spans import SPANS
 from msds_training.subwords import ID_BITS, ROLE_BITS
 
 

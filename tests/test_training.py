@@ -98,7 +98,7 @@ def test_what_cannot_be_trained_on_is_named(tmp_path, capsys, change, options, m
 def test_a_horovod_for_another_torch_is_named(monkeypatch):
     check_horovod()
     monkeypatch.setattr(torch, "__version__", "1.0.0")
-    with pytest.raises(UserError, match=r"this is torch 1\.0\.0: run training/build-horovod\.sh"):
+    with pytest.raises(UserError, match=r"this is torch 1\.0\.0: run `.* -m msds_training\.build_horovod"):
         check_horovod()
 
 

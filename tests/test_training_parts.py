@@ -16,12 +16,13 @@ from msds_training import dataset
 from msds_training.backends import Backend
 from msds_training.classification import Trainer, probabilities
 from msds_training.dataset import Dataset, Split
-from msds_training.encoding import MOST_TOKENS, OBJECT, SPANS, SUBJECT, Rows, bind, encode, word_hash
+from msds_training.encoding import MOST_TOKENS, OBJECT, SUBJECT, Rows, bind, encode, word_hash
 from msds_training.ensembles import estimate
 from msds_training.hardware import Hardware
 from msds_training.metrics import f1, pr_auc
 from msds_training.models import BiLstm, new_model
 from msds_training.noise import losses
+from msds_training.spans import SPANS
 
 CPU = Hardware(torch.device("cpu"), is_mixed=False)
 
@@ -31,8 +32,9 @@ def score(*arguments):
 
 
 def test_binding():
-    assert bind("TANTRUMs after a drug.", 17, 21, 0, 7) == f"{OBJECT} after a {SUBJECT}."
-    assert bind("beta blocker use", 0, 12, 5, 12) == f"{SUBJECT}{OBJECT} use"
+    rows = [("TANTRUMs after a drug.", 17, 21, 0, 7), ("beta blocker use", 0, 12, 5, 12), ("é\x01 bétà x", 3, 5, 8, 9)]
+    bound = bind(pa.record_batch(list(zip(*rows, strict=True)), ["sentence", *SPANS])).to_pylist()
+    assert bound == [f"{OBJECT} after a {SUBJECT}.", f"{SUBJECT}{OBJECT} use", f"é  {SUBJECT} {OBJECT}"]
 
 
 @given(st.data())
@@ -149,5 +151,5 @@ def test_a_bag_stays_in_one_window(monkeypatch):
     monkeypatch.setattr(dataset, "ROWS_PER_CHUNK", 16)
     monkeypatch.setattr(dataset, "CHUNKS_PER_WINDOW", 4)
     windows = list(data_of(invented_triplets(300)).bag_windows(np.random.default_rng(0)))
-    assert (len(windows), sum(map(len, windows))) == (5, 300)
-    assert sum(len(window["bag"].unique()) for window in windows) == 40
+    assert (len(windows), sum(len(window.rows.labels) for window in windows)) == (5, 300)
+    assert sum(len(set(window.rows.bags)) for window in windows) == 40

@@ -8,8 +8,9 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from msds_spark.sources.files import replacing
 from msds_training.models.base import Model
-from msds_training.storage import as_bytes, write_whole
+from msds_training.storage import on_cpu
 
 
 @dataclass
@@ -19,6 +20,9 @@ class Place:
     step: int = 0
     best_epoch: int = -1
     best_score: float = -1.0
+    examples: int = 0
+    batch_size: int = 0
+    """A run keeps the batch size that it began with, even if it resumes on other hardware."""
 
 
 @dataclass
@@ -32,11 +36,12 @@ class State:
         groups = {"model": self.model.state_dict(), "best": self.best_weights, **self.optimizer.state_dict()["state"]}
         tensors = {f"{group}/{name}": tensor for group, named in groups.items() for name, tensor in named.items()}
         place = torch.tensor(list(json.dumps(asdict(self.place)).encode()), dtype=torch.uint8)
-        write_whole(path, as_bytes(tensors | {"place/json": place}))
+        with replacing(path) as partial:
+            safetensors.torch.save_file(on_cpu(tensors | {"place/json": place}), partial)
 
-    def restore(self, saved: bytes) -> None:
+    def restore(self, saved: dict[str, Tensor]) -> None:
         groups: dict[str, dict[str, Tensor]] = {}
-        for key, tensor in safetensors.torch.load(saved).items():
+        for key, tensor in saved.items():
             group, _, name = key.partition("/")
             groups.setdefault(group, {})[name] = tensor
         self.model.load_state_dict(groups.pop("model"))

@@ -12,7 +12,7 @@ from msds_spark.config import TrainConfig
 from msds_spark.errors import UserError
 from msds_training.backends import Backend
 from msds_training.checkpoint import State
-from msds_training.dataset import Batch, Split
+from msds_training.dataset import Split, WindowBatch
 from msds_training.encoding import Rows, runs_by_length
 from msds_training.hardware import Hardware
 from msds_training.loop import Loop, Step
@@ -50,6 +50,7 @@ class Trainer:
     noise: np.ndarray | None = None
     _by_score: dict[float, np.ndarray] = field(default_factory=dict)
     """This caches each epoch's development probabilities, keyed by their PR-AUC."""
+    _pads: bool = True
 
     def train(self, folder: Path | None) -> tuple[State, np.ndarray | None]:
         """Train a model. With noise correction, also return the noise rates, estimated by a plain model first."""
@@ -79,20 +80,20 @@ class Trainer:
         return len(self.data.dev.labels)
 
     def new_model(self) -> Model:
-        return new_model(self.data, self.config)
+        model = new_model(self.data, self.config)
+        self._pads = not model.is_packed
+        return model
 
-    def batches(self, epoch: int, size: int) -> Iterator[Batch]:
-        return self.data.batches(epoch, size)
+    def batches(self, epoch: int, size: int) -> Iterator[WindowBatch]:
+        return self.data.batches(epoch, size, by_length=self._pads)
 
-    def loss(self, model: Model, batch: Batch, step: Step) -> Tensor:
-        share = self.backend.share
+    def loss(self, model: Model, batch: WindowBatch, step: Step) -> Tensor:
+        rows, share = batch.rows, self.backend.share  # even a worker with no share helps to tokenise
         if not len(which := batch.which[share]):
             return torch.zeros((), device=self.hardware.device, requires_grad=True)
         dropout = Dropout(torch.Generator(self.hardware.device).manual_seed(step.seed), len(batch.which), share)
-        logits = model.logits(batch.rows, which, dropout)
-        labels, smoothing = (
-            self.hardware.tensor(column[which]) for column in (batch.rows.labels, batch.rows.smoothing)
-        )
+        logits = model.logits(rows, which, dropout)
+        labels, smoothing = (self.hardware.tensor(column[which]) for column in (rows.labels, rows.smoothing))
         return losses(logits, labels, smoothing, self.noise).sum() / len(batch.which)
 
     def assess(self, model: Model) -> dict[str, float]:

@@ -1,7 +1,12 @@
-"""Training data that need not fit in memory: encoded once to a scratch file, and read back a window at a time."""
+"""Training data that need not fit in memory: copied to scratch files, and read back a window at a time.
 
-import tempfile
-from collections.abc import Iterable, Iterator
+A window is tokenised when it is first needed, each worker doing a part, and its tokens are kept for later epochs.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from functools import cached_property
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 from zlib import crc32
 
@@ -9,25 +14,45 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from msds_spark.arrays import Ints, hashes, is_drawn, row_hashes, to_numpy
+from msds_spark.arrays import (
+    Bools,
+    Ints,
+    conform,
+    hashes,
+    is_drawn,
+    joined_batches,
+    row_hashes,
+    slices_of,
+    text_bytes,
+    to_numpy,
+)
 from msds_spark.errors import UserError
 from msds_spark.supervise.held_out import HeldOut
-from msds_training.encoding import SPANS, Encoding, Rows, encode
+from msds_training.backends import Backend
+from msds_training.encoding import Encoding, Rows, encode
+from msds_training.spans import SPANS
+from msds_training.spool import Spool, serialised
+from msds_training.threads import ahead, helpers
 
 PAIR_COLUMNS = ["doc_id", "sentence", *SPANS, "label"]
 BAG_COLUMNS = ["subject_id", "object_id"]
-ENCODED = pa.schema(
+TYPE_COLUMNS = ["subject_type", "object_type"]
+TEXT = pa.schema(
+    {"sentence": pa.string(), **dict.fromkeys(SPANS, pa.int32()), **dict.fromkeys(TYPE_COLUMNS, pa.string())}
+)
+FACTS = pa.schema(
     {
-        "tokens": pa.list_(pa.uint32()),
         "label": pa.int16(),
         "document": pa.uint64(),
         "weight": pa.float32(),
         "bag": pa.uint64(),
         "smoothing": pa.float32(),
+        "characters": pa.int32(),
     }
 )
 ROWS_PER_CHUNK = 1024
-CHUNKS_PER_WINDOW = 64
+CHUNKS_PER_WINDOW, CHUNKS_PER_TASK = 64, 8
+WINDOWS_TO_COUNT_WORDS = 16
 BATCHES_PER_BUCKET = 32
 DEV_SHARE, MOST_DEV_ROWS = 0.1, 10_000
 
@@ -35,6 +60,17 @@ DEV_SHARE, MOST_DEV_ROWS = 0.1, 10_000
 class Batch(NamedTuple):
     rows: Rows
     which: Ints
+
+
+class WindowBatch(NamedTuple):
+    """This batch is not tokenised until its rows are read, so counting or skipping batches is cheap."""
+
+    window: "Window"
+    which: Ints
+
+    @property
+    def rows(self) -> Rows:
+        return self.window.rows
 
 
 def check_spans(pairs: pa.RecordBatch, origin: str, first_row: int) -> None:
@@ -46,6 +82,16 @@ def check_spans(pairs: pa.RecordBatch, origin: str, first_row: int) -> None:
         raise UserError(f"{origin}: row {first_row + int(outside.argmax())} has a span outside its sentence")
 
 
+class _Part(NamedTuple):
+    """This is one batch of the input, ready to store."""
+
+    chunks: list[tuple[pa.Buffer, pa.Buffer]]
+    labels: np.ndarray
+    types: set[str]
+    dropped: int
+    checksum: int
+
+
 class Dataset:
     def __init__(
         self,
@@ -54,62 +100,152 @@ class Dataset:
         origin: str,
         encoding: Encoding = encode,
         classes: int = 2,
+        backend: Backend | None = None,
     ) -> None:
-        """Encode the pairs to a scratch file, skipping sentences that are held out for evaluation."""
-        self.origin, self.classes, self._encoding = origin, classes, encoding
-        self._counts = np.zeros(classes, np.int64)
+        """Store the pairs, except held-out sentences. The backend's workers must all read the same windows' rows."""
+        self.origin, self.classes, self.encoding, self.backend = origin, classes, encoding, backend or Backend()
         self.size = self.dropped = self.checksum = 0
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115  # it lasts as long as this object
-        with pa.ipc.new_file(self._file, ENCODED) as writer:
-            for batch in pairs:
-                check_spans(batch, origin, self.size + self.dropped + 1)
-                sentences = batch["sentence"].dictionary_encode()
-                barred = np.array([sentence in held_out for sentence in sentences.dictionary.to_pylist()], bool)
-                kept = batch.filter(~barred[to_numpy(sentences.indices)])
-                self.dropped += len(batch) - len(kept)
-                if len(kept):
-                    writer.write_table(self._encoded(kept), ROWS_PER_CHUNK)
-        self._reader = pa.ipc.open_file(self._file)
-        if np.count_nonzero(self._counts) < 2:
+        self.types: set[str] = set()
+        self.texts, self.facts, self.tokens, self._held_out = Spool(), Spool(), Spool(), held_out
+        counts = np.zeros(classes, np.int64)
+        for part in ahead(self._part, _with_first_rows(pairs)):
+            self._store(part.chunks)
+            counts += np.bincount(part.labels, minlength=classes)
+            self.size, self.dropped = self.size + len(part.labels), self.dropped + part.dropped
+            self.types |= part.types
+            self.checksum = crc32(part.checksum.to_bytes(4), self.checksum)
+        self._chunks = len(self.texts)
+        if np.count_nonzero(counts) < 2:
             what = (
-                f"all {self.size:,} examples have the label {self._counts.argmax()}"
-                if self.size
-                else "there are no examples"
+                f"all {self.size:,} examples have the label {counts.argmax()}" if self.size else "there are no examples"
             )
             held = f" ({self.dropped:,} more are held out)" if self.dropped else ""
             raise UserError(f"{origin}: {what}{held}; training needs both classes")
 
-    def _encoded(self, pairs: pa.RecordBatch) -> pa.Table:
-        tokens, labels, names = self._encoding(pairs), to_numpy(pairs["label"]), pairs.schema.names
-        self.size += len(pairs)
-        self._counts += np.bincount(labels, minlength=self.classes)
-        self.checksum = crc32(to_numpy(tokens.values).tobytes() + labels.astype(np.int8).tobytes(), self.checksum)
-        documents = hashes(pairs["doc_id"].cast(pa.string()))
+    def _part(self, given: tuple[pa.RecordBatch, int]) -> _Part:
+        check_spans(given[0], self.origin, given[1])
+        is_barred = self._held_out.has_each(given[0]["sentence"].cast(pa.string()))
+        pairs = given[0].filter(~is_barred) if is_barred.any() else given[0]
+        texts, names, labels = conform(pairs, TEXT), pairs.schema.names, to_numpy(pairs["label"]).astype(np.int16)
+        types = set().union(*(texts[name].unique().to_pylist() for name in TYPE_COLUMNS))
+        if None in types:  # an encoding that needs types should fail now, and not hours into the run
+            self.encoding(texts.filter(pc.or_(*(texts[name].is_null() for name in TYPE_COLUMNS)))[:1])
         weights = pairs["weight"] if "weight" in names else np.ones(len(pairs), np.float32)
         smoothing = to_numpy(pairs["smoothing"]) if "smoothing" in names else np.zeros(len(pairs), np.float32)
-        self.checksum = crc32(smoothing[smoothing > 0].tobytes(), self.checksum)
         bags = row_hashes(pairs.select([name for name in (*BAG_COLUMNS, "label") if name in names]))
-        return pa.table([tokens, labels.astype(np.int16), documents, weights, bags, smoothing], schema=ENCODED)
+        documents, lengths = hashes(pairs["doc_id"].cast(pa.string())), pc.utf8_length(texts["sentence"])
+        facts = pa.record_batch([labels, documents, weights, bags, smoothing, lengths], schema=FACTS)
 
-    def windows(self, rng: np.random.Generator) -> Iterator[pa.Table]:
-        """Yield every row once, in windows of chunks drawn at random from the whole dataset."""
-        chunks = rng.permutation(self._reader.num_record_batches)
-        for window in np.array_split(chunks, -(-len(chunks) // CHUNKS_PER_WINDOW)):
-            yield pa.Table.from_batches([self._reader.get_batch(chunk) for chunk in window.tolist()])
+        data, bounds = text_bytes(texts["sentence"])
+        checksum = crc32(data[bounds[0] :].data)
+        for values in labels, smoothing, documents, *(to_numpy(texts[name]) for name in SPANS):
+            checksum = crc32(values.tobytes(), checksum)
+        return _Part(_chunked(texts, facts), labels, types - {None}, int(is_barred.sum()), checksum)
 
-    def bag_windows(self, rng: np.random.Generator) -> Iterator[pa.Table]:
+    def _store(self, chunks: Iterable[tuple[pa.Buffer, pa.Buffer]]) -> range:
+        first = len(self.texts)
+        for number, (texts, facts) in enumerate(chunks, first):
+            self.texts.put(number, texts)
+            self.facts.put(number, facts)
+        return range(first, len(self.texts))
+
+    def windows(self, rng: np.random.Generator, keep: Callable[[pa.Table], Bools] | None = None) -> Iterator["Window"]:
+        """Yield once every row that is to be kept, in windows of chunks drawn at random from the whole dataset."""
+        parts = np.array_split(rng.permutation(self._chunks), -(-self._chunks // CHUNKS_PER_WINDOW))
+        return _linked(Window(self, part.tolist(), keep) for part in parts)
+
+    def bag_windows(self, rng: np.random.Generator) -> Iterator["Window"]:
         """Yield every row once, keeping all the rows of a bag in the same window."""
+        return _linked(Window(self, self._by_bag[at]) for at in rng.permutation(len(self._by_bag)))
+
+    @cached_property
+    def _by_bag(self) -> list[list[int]]:
+        """Store the rows again, in one pass, and return the chunks of each window."""
         count = -(-self.size // (ROWS_PER_CHUNK * CHUNKS_PER_WINDOW))
-        for window in rng.permutation(count).tolist():
-            chunks = map(self._reader.get_batch, range(self._reader.num_record_batches))
-            yield pa.Table.from_batches(chunk.filter(chunk["bag"].to_numpy() % count == window) for chunk in chunks)
+        found: list[list[int]] = [[] for _ in range(count)]
+        for window in self.windows(np.random.default_rng(0)):
+            target = (window.bags % count).astype(np.int64)
+            order = np.argsort(target, kind="stable")
+            texts, facts = (_read(spool, window.chunks).take(order) for spool in (self.texts, self.facts))
+            for chunks, edges in zip(found, pairwise(np.searchsorted(target[order], range(count + 1))), strict=True):
+                chunks += self._store(_chunked(texts[slice(*edges)], facts[slice(*edges)]))
+        return list(filter(len, found))
+
+    def rows_where(self, keep: Callable[[pa.Table], Bools] | None) -> Rows:
+        """Return a few of the rows, tokenising no others."""
+
+        def kept(window: Window) -> tuple[pa.RecordBatch, pa.Table]:
+            return _read(self.texts, window.chunks).filter(window.is_kept), window.facts
+
+        texts, facts = zip(*ahead(kept, self.windows(np.random.default_rng(0), keep)), strict=True)
+        tokens = [*ahead(self.encoding, joined_batches(texts, ROWS_PER_CHUNK * CHUNKS_PER_TASK))]
+        return _rows(pa.chunked_array(tokens, pa.list_(pa.uint32())).combine_chunks(), pa.concat_tables(facts))
 
 
-def rows_of(table: pa.Table) -> Rows:
-    labels, weights, bags, smoothing = (table[name].to_numpy() for name in ("label", "weight", "bag", "smoothing"))
-    return Rows.of(table["tokens"].combine_chunks())._replace(
-        labels=labels.astype(np.int64), weights=weights, bags=bags, smoothing=smoothing
-    )
+class Window:
+    def __init__(self, data: Dataset, chunks: list[int], keep: Callable[[pa.Table], Bools] | None = None) -> None:
+        self._data, self.chunks = data, chunks
+        facts = pa.table(_read(data.facts, chunks))
+        self.is_kept = keep(facts) if keep else np.ones(len(facts), bool)
+        self.facts = facts.filter(self.is_kept)
+        self.labels, self.bags, self.characters = (
+            self.facts[name].to_numpy() for name in ("label", "bag", "characters")
+        )
+        self.following: Window | None = None
+
+    @cached_property
+    def rows(self) -> Rows:
+        """Return the tokenised rows, and start on the following window's."""
+        data, tasks = self._data, self._tasks
+        if self.following:
+            _ = self.following._tasks
+        if any(chunk not in data.tokens for chunk in self.chunks):
+            for chunk, tokens in chain(*data.backend.gather([one for task in tasks for one in task.result()])):
+                data.tokens.put(chunk, tokens)
+        tasks.clear()
+        self.following = None
+        return _rows(_read(data.tokens, self.chunks)[0].filter(self.is_kept), self.facts)
+
+    @cached_property
+    def _tasks(self) -> list[Future[list[tuple[int, pa.Buffer]]]]:
+        mine = [chunk for chunk in self.chunks if chunk not in self._data.tokens][self._data.backend.share]
+        starts = range(0, len(mine), CHUNKS_PER_TASK)
+        return [helpers().submit(_tokenised, self._data, mine[at : at + CHUNKS_PER_TASK]) for at in starts]
+
+
+def _tokenised(data: Dataset, chunks: list[int]) -> list[tuple[int, pa.Buffer]]:
+    texts = [data.texts[chunk] for chunk in chunks]
+    tokens = pa.record_batch([data.encoding(pa.concat_batches(texts))], ["tokens"])
+    edges = pairwise(np.cumsum([0, *map(len, texts)]))
+    return [(chunk, serialised(tokens[start:stop])) for chunk, (start, stop) in zip(chunks, edges, strict=True)]
+
+
+def _with_first_rows(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[pa.RecordBatch, int]]:
+    row = 1
+    for batch in filter(len, batches):
+        yield batch, row
+        row += len(batch)
+
+
+def _chunked(texts: pa.RecordBatch, facts: pa.RecordBatch) -> list[tuple[pa.Buffer, pa.Buffer]]:
+    return list(zip(*(map(serialised, slices_of(rows, ROWS_PER_CHUNK)) for rows in (texts, facts)), strict=True))
+
+
+def _read(spool: Spool, chunks: Sequence[int]) -> pa.RecordBatch:
+    return pa.concat_batches([spool[chunk] for chunk in chunks])
+
+
+def _linked(windows: Iterable[Window]) -> Iterator[Window]:
+    for window, following in pairwise(chain(windows, [None])):
+        assert window
+        window.following = following
+        yield window
+        window.following = None
+
+
+def _rows(tokens: pa.ListArray, facts: pa.Table) -> Rows:
+    labels, weights, bags, smoothing = (facts[name].to_numpy() for name in ("label", "weight", "bag", "smoothing"))
+    return Rows.of(tokens)._replace(labels=labels.astype(np.int64), weights=weights, bags=bags, smoothing=smoothing)
 
 
 def like_lengths(lengths: Ints, size: int, rng: np.random.Generator) -> list[Ints]:
@@ -117,7 +253,8 @@ def like_lengths(lengths: Ints, size: int, rng: np.random.Generator) -> list[Int
     order, batches = rng.permutation(len(lengths)), []
     for start in range(0, len(order), size * BATCHES_PER_BUCKET):
         bucket = order[start : start + size * BATCHES_PER_BUCKET]
-        batches += np.split(bucket[np.argsort(lengths[bucket], kind="stable")], range(size, len(bucket), size))
+        bucket = bucket[np.argsort(lengths[bucket], kind="stable")]
+        batches += [bucket[at : at + size] for at in range(0, len(bucket), size)]
     return [batches[at] for at in rng.permutation(len(batches))]
 
 
@@ -127,8 +264,7 @@ class Split:
     def __init__(self, dataset: Dataset, seed: int, dev: Dataset | None = None) -> None:
         self._dataset, self._seed, self.classes = dataset, seed, dataset.classes
         self._dev_share = 0.0 if dev else min(DEV_SHARE, MOST_DEV_ROWS / dataset.size)
-        windows = (dev or dataset).windows(np.random.default_rng(0))
-        self.dev = rows_of(pa.concat_tables(table if dev else table.filter(self._is_dev(table)) for table in windows))
+        self.dev = dev.rows_where(None) if dev else dataset.rows_where(self._is_dev)
         self.size = dataset.size - (0 if dev else len(self.dev.labels))
         if not self.size or len(set(self.dev.labels)) < 2:
             raise UserError(
@@ -138,19 +274,19 @@ class Split:
     def _is_dev(self, table: pa.Table) -> np.ndarray:
         return is_drawn(table["document"].to_numpy(), self._dev_share, self._seed)
 
-    def _windows(self, rng: np.random.Generator) -> Iterator[Rows]:
-        return (rows_of(table.filter(~self._is_dev(table))) for table in self._dataset.windows(rng))
+    def _windows(self, rng: np.random.Generator) -> Iterator[Window]:
+        return self._dataset.windows(rng, lambda facts: ~self._is_dev(facts))
 
     def sample(self) -> Rows:
         """Return about 65,000 of the training rows, or all of them if there are fewer."""
         return next(self.windows())
 
     def windows(self) -> Iterator[Rows]:
-        """Yield every training row once, in windows that fit in memory."""
-        return self._windows(np.random.default_rng(self._seed))
+        """Yield the training rows, or about a million of them, in windows that fit in memory."""
+        return (one.rows for one in islice(self._windows(np.random.default_rng(self._seed)), WINDOWS_TO_COUNT_WORDS))
 
-    def batches(self, epoch: int, size: int) -> Iterator[Batch]:
+    def batches(self, epoch: int, size: int, by_length: bool = True) -> Iterator[WindowBatch]:
         """Yield the batches of an epoch, which are the same on every worker."""
         rng = np.random.default_rng([self._seed, epoch])
-        for rows in self._windows(rng):
-            yield from (Batch(rows, which) for which in like_lengths(rows.lengths, size, rng))
+        for window in self._windows(rng):
+            yield from (WindowBatch(window, which) for which in like_lengths(window.characters * by_length, size, rng))

@@ -1,22 +1,21 @@
 """Tokenising sentences for the word-level models, with placeholders for the two entities."""
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from msds_spark.annotate.tokens import tokenise
 from msds_spark.arrays import Bools, Ints, to_numpy
+from msds_training.spans import Cut
 
-SPANS = ("subject_start", "subject_end", "object_start", "object_end")
 MOST_TOKENS = 128
 # These control characters become single tokens, and are first removed from the text so that they are unambiguous.
 SUBJECT, OBJECT = "\x01", "\x02"
-RESERVED = re.compile(r"[\x00-\x02]")
-REST_OF_WORD = re.compile(r"[^\W\d_]*")
+RESERVED = r"[\x00-\x02]"
 
 Encoding = Callable[[pa.RecordBatch], pa.ListArray]
 
@@ -26,24 +25,17 @@ def word_hash(word: str) -> int:
     return crc32(word.casefold().encode()) or 1
 
 
-def end_of_word(sentence: str, end: int) -> int:
-    rest = REST_OF_WORD.match(sentence, end) if sentence[end - 1].isalpha() else None
-    return rest.end() if rest else end
-
-
-def bind(sentence: str, subject_start: int, subject_end: int, object_start: int, object_end: int) -> str:
-    """Replace each entity with its placeholder, extending a span that ends inside a word to the end of that word."""
-    sentence = RESERVED.sub(" ", sentence)
-    parts, at = [], 0
-    for start, end, placeholder in sorted([(subject_start, subject_end, SUBJECT), (object_start, object_end, OBJECT)]):
-        parts += [sentence[at:start], placeholder]
-        at = max(at, end_of_word(sentence, end))
-    return "".join([*parts, sentence[at:]])
+def bind(pairs: pa.RecordBatch) -> pa.StringArray:
+    """Replace each entity with its placeholder."""
+    cut = Cut.of(pairs)
+    before, between, after = (pc.replace_substring_regex(text, RESERVED, " ") for text in cut.around())
+    first, second = (pa.array([SUBJECT, OBJECT]).take(1 * cut.is_object(side)) for side in (0, 1))
+    return pc.binary_join_element_wise(before, first, between, second, after, "")
 
 
 def encode(pairs: pa.RecordBatch) -> pa.ListArray:
     """Tokenise each pair's sentence. A long sentence keeps the tokens nearest the entities."""
-    tokens = tokenise(list(map(bind, *(pairs[name].to_pylist() for name in ("sentence", *SPANS)))))
+    tokens = tokenise(bind(pairs).to_pylist())
     hashes = np.array(list(map(word_hash, tokens.words)), np.uint32)[tokens.word]
     edges = np.searchsorted(tokens.start, tokens.text_starts)
     hashes = np.delete(hashes, edges[1:] - 1)  # drop the end-of-text tokens
@@ -58,7 +50,7 @@ def nearest_tokens(tokens: np.ndarray, edges: Ints, is_anchor: Bools, most: int,
         own = slice(edges[row], edges[row + 1])
         distance = np.abs(np.arange(own.stop - own.start)[:, None] - np.flatnonzero(is_anchor[own])).min(axis=1)
         keep[own.start + np.argsort(distance * ~is_needed[own], kind="stable")[most:]] = False
-    offsets = np.concatenate([[0], np.cumsum(keep)])[edges]
+    offsets = np.concatenate([[0], np.cumsum(np.minimum(np.diff(edges), most))])
     return pa.ListArray.from_arrays(offsets.astype(np.int32), tokens[keep])
 
 

@@ -1,5 +1,6 @@
 """Choosing a worker's device and numeric precision."""
 
+import os
 import sys
 import warnings
 from typing import NamedTuple
@@ -39,6 +40,12 @@ def moved(values: np.ndarray | torch.Tensor, device: torch.device) -> torch.Tens
     """Put values on a device. A copy from pinned memory does not wait for the GPU to finish its earlier work."""
     tensor = torch.as_tensor(values)
     return tensor.pin_memory().to(device, non_blocking=True) if tensor.is_cpu and device.type == "cuda" else tensor
+
+
+def gpu_number(address: str) -> int:
+    """Return torch's number for the GPU that Spark has assigned. It counts only the GPUs that are visible."""
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+    return visible.index(address) if address in visible else int(address)
 
 
 def _gpu(number: int, is_required: bool) -> torch.device | None:

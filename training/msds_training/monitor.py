@@ -1,17 +1,21 @@
 """Showing a run's progress, and logging it for TensorBoard."""
 
+import sys
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import Progress
 from tensorboardX import SummaryWriter
 from torch import Tensor
+
+from msds_training.progress import Progress
 
 STEPS_BETWEEN_LOGS = 20
 
 
 class Silent:
-    def step(self, step: int, examples: int, loss: Tensor) -> None:
+    def step(self, epoch: int, examples: int) -> None:
+        pass
+
+    def loss(self, step: int, loss: Tensor) -> None:
         pass
 
     def epoch(self, epoch: int, step: int, metrics: dict[str, float]) -> None:
@@ -22,29 +26,35 @@ class Silent:
 
 
 class Monitor(Silent):
-    def __init__(self, logs: Path, examples_per_epoch: int, first_step: int) -> None:
+    def __init__(self, logs: Path, epochs: int, progress: Progress, first_step: int) -> None:
         # A resumed run hides what was logged after its checkpoint.
         self._writer = SummaryWriter(str(logs), purge_step=first_step + 1 if first_step else None)
-        self._console = Console(stderr=True, highlight=False, soft_wrap=True)
-        self._bar = Progress(console=self._console, transient=True)
-        self._task = self._bar.add_task("training", total=examples_per_epoch)
-        if self._console.is_terminal:
-            self._bar.start()
+        self._epochs, self._progress = epochs, progress
+        self._losses: dict[int, Tensor] = {}
 
-    def step(self, step: int, examples: int, loss: Tensor) -> None:
-        self._bar.advance(self._task, examples)
-        if step % STEPS_BETWEEN_LOGS == 0:
+    def step(self, epoch: int, examples: int) -> None:
+        self._progress.advance(examples, f"epoch {epoch + 1} of {self._epochs}: ")
+
+    def loss(self, step: int, loss: Tensor) -> None:
+        """Log the losses ten at a time, since reading one makes the host wait for the GPU."""
+        self._losses[step] = loss
+        if len(self._losses) == 10:
+            self._write_losses()
+
+    def _write_losses(self) -> None:
+        for step, loss in self._losses.items():
             self._writer.add_scalar("train/loss", float(loss), step)
+        self._losses.clear()
 
     def epoch(self, epoch: int, step: int, metrics: dict[str, float]) -> None:
-        self._bar.reset(self._task)
+        self._progress.close()
         scores = f": development PR-AUC {metrics['pr_auc']:.3f}, F1 {metrics['f1']:.3f}" if metrics else ""
-        self._console.print(f"epoch {epoch + 1}{scores}")
+        print(f"epoch {epoch + 1}{scores}", file=sys.stderr, flush=True)
+        self._write_losses()
         for name, value in metrics.items():
             self._writer.add_scalar(f"dev/{name}", value, step)
         self._writer.flush()
 
     def close(self) -> None:
-        if self._console.is_terminal:
-            self._bar.stop()
+        self._progress.close()
         self._writer.close()

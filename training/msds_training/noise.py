@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from msds_spark.errors import UserError
+from msds_training.hardware import moved
 
 LEAST_PROBABILITY = 1e-7
 PERCENTILE = 97
@@ -16,7 +17,7 @@ def losses(logits: Tensor, labels: Tensor, smoothing: Tensor, noise: np.ndarray 
     if noise is not None:
         # The corrected loss can be negative, and only this clipping bounds it below.
         clipped = by_label.clamp(max=-np.log(LEAST_PROBABILITY))
-        by_label = (torch.from_numpy(np.linalg.inv(noise)).to(clipped) * clipped.unsqueeze(1)).sum(2)
+        by_label = (moved(np.linalg.inv(noise), clipped.device).float() * clipped.unsqueeze(1)).sum(2)
     given, other = by_label.gather(1, torch.stack([labels, (labels == 0).long()], dim=1)).T
     return given.lerp(other, smoothing)
 

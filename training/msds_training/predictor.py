@@ -2,26 +2,30 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import torch
 
+from msds_spark.arrays import slices_of
 from msds_spark.config import TrainConfig
 from msds_spark.errors import UserError
 from msds_spark.lake.base import Lake
-from msds_spark.sources.files import replacing
+from msds_spark.sources.files import open_bytes, replacing
 from msds_spark.sources.labeled.opennre import read_lines
 from msds_spark.sources.labeled.pair import NO_RELATION
-from msds_training.classification import probabilities
+from msds_training.classification import started_probabilities
 from msds_training.encoding import Rows
 from msds_training.hardware import Hardware
 from msds_training.metrics import all_metrics, class_metrics, pr_curve
+from msds_training.progress import Progress
 from msds_training.sources import labeled_pairs
 from msds_training.storage import load_model, write_whole
+from msds_training.threads import ahead
 
 LINES_AT_ONCE = 8192
 LINE_COLUMNS = ["sentence", *(f"{role}_{name}" for role in ("subject", "object") for name in ("start", "end", "type"))]
@@ -39,7 +43,13 @@ class Predictor:
         """Return, for each row and class, the probability that the sentence states that relation between its spans."""
         if not len(pairs):
             return np.zeros((0, len(self.classes)), np.float32)
-        return probabilities(self.model, Rows.of(self.model.encode(pairs)), self.hardware)
+        if own_way := getattr(self.model, "pair_probabilities", None):
+            with torch.no_grad(), self.hardware.autocast():
+                return own_way(pairs)
+        encoded = ahead(self.model.encode, slices_of(pairs, LINES_AT_ONCE))
+        return (
+            torch.cat([started_probabilities(self.model, Rows.of(one), self.hardware) for one in encoded]).cpu().numpy()
+        )
 
     def best(self, pairs: pa.RecordBatch) -> tuple[pa.Array, np.ndarray]:
         """Return each row's most likely relation, and its score."""
@@ -58,9 +68,7 @@ class Predictor:
         pairs = labeled_pairs(lake, name, split, self.classes)
         self.check_types(_types(pairs), f"the set {name}")
         labels = pairs["label"].to_numpy()
-        scores = np.concatenate(
-            [self.probabilities(batch) for batch in pairs.combine_chunks().to_batches(LINES_AT_ONCE)]
-        )
+        scores = np.concatenate([self.probabilities(batch) for batch in pairs.combine_chunks().to_batches()])
         by_class = {self.classes[at]: metrics for at, metrics in class_metrics(labels, scores).items()}
         metrics = all_metrics(labels, scores) | ({"classes": by_class} if len(by_class) > 1 else {})
         with suppress(UserError):  # only the report needs this file, and the folder may be read-only
@@ -72,8 +80,8 @@ class Predictor:
         return metrics
 
     def score_file(self, source: Path, out: Path) -> int:
-        count = 0
-        with replacing(out) as partial, partial.open("w") as file:
+        count, progress = 0, Progress("pairs", _line_count(source))
+        with replacing(out) as partial, partial.open("w") as file, closing(progress):
             for rows, pairs in _batches(source):
                 if not count:
                     self.check_types(_types(pairs), str(source))
@@ -82,7 +90,15 @@ class Predictor:
                     named = {"predicted_relation": relation} if len(self.classes) > 2 else {}
                     file.write(json.dumps(row | named | {"score": round(score, 6)}) + "\n")
                 count += len(rows)
+                progress.advance(len(rows))
         return count
+
+
+def _line_count(path: Path) -> int | None:
+    if not path.is_file():  # a pipe can be read only once
+        return None
+    with open_bytes(path) as file:
+        return sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
 
 
 def _types(pairs: pa.Table | pa.RecordBatch) -> list[str | None]:

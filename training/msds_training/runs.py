@@ -9,8 +9,6 @@ from msds_spark.config import TrainConfig
 from msds_spark.errors import UserError
 from msds_spark.lake.lease import lock
 from msds_training.backends import Backend
-from msds_training.dataset import Dataset
-from msds_training.sources import Source
 from msds_training.storage import write_whole
 
 RUN = "run.json"
@@ -18,11 +16,11 @@ RUN = "run.json"
 INCIDENTAL = {"device", "checkpoint_seconds"}
 
 
-def identity(config: TrainConfig, source: Source, data: Dataset, backend: Backend) -> dict:
-    if len(set(backend.gather(data.checksum))) > 1:
-        raise UserError(f"{data.origin}: the workers read different data; each must see the same files")
+def identity(config: TrainConfig, relation: str, size: int, checksum: int, origin: str, backend: Backend) -> dict:
+    if len(set(backend.gather(checksum))) > 1:
+        raise UserError(f"{origin}: the workers read different data; each must see the same files")
     settings = config.model_dump(exclude=INCIDENTAL)
-    run = {"settings": settings, "relation": source.relation, "examples": data.size, "checksum": data.checksum}
+    run = {"settings": settings, "relation": relation, "examples": size, "checksum": checksum}
     if config.model == "encoder":
         from msds_training.models.hub import weights_checksum
 

@@ -22,15 +22,14 @@ def write_whole(path: Path, content: bytes) -> None:
         partial.write_bytes(content)
 
 
-def as_bytes(tensors: dict[str, Tensor]) -> bytes:
-    return safetensors.torch.save(
-        {name: tensor.detach().cpu().clone().contiguous() for name, tensor in tensors.items()}
-    )
+def on_cpu(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Copy tensors so that safetensors will take them: it refuses tied weights."""
+    return {name: tensor.detach().to("cpu", copy=True).contiguous() for name, tensor in tensors.items()}
 
 
 def save_model(folder: Path, model: Model, description: dict[str, Any]) -> None:
     """Save a model. The description is written last, so a folder that has one is complete."""
-    write_whole(folder / WEIGHTS, as_bytes(model.own_weights()))
+    write_whole(folder / WEIGHTS, safetensors.torch.save(on_cpu(model.own_weights())))
     model.save_beside(folder)
     write_description(folder / DESCRIPTION, {"sizes": model.sizes, **description})
 

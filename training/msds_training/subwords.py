@@ -1,23 +1,69 @@
 """Tokenising a sentence and its two entity spans for a Hugging Face encoder."""
 
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from tokenizers import Tokenizer
 
-from msds_spark.arrays import expand
+from msds_spark.arrays import Ints, text_bytes, to_numpy
 from msds_spark.errors import UserError
-from msds_training.encoding import SPANS, end_of_word, nearest_tokens
+from msds_training.encoding import nearest_tokens
+from msds_training.spans import Cut
 
 # A token is its id plus 1, since 0 is padding. Two higher bits say whether it is part of the subject or the object.
 ID_BITS = (1 << 24) - 1
 ROLE_BITS = {"subject": 1 << 24, "object": 1 << 25}
 MARKERS = {"subject": "@", "object": "#"}
-SEGMENTS = 5
+MOST_WORDS_TO_KEEP = 400_000
+PROBE = "In New York, 2 of the 10 patients (20 %) took @drug$ ; it is no use ."
+
+
+class Pieces:
+    """This tokenises texts as the tokeniser does, but shows it each distinct word only once."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = Tokenizer.from_str(tokenizer.to_str())
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True  # a literal '[SEP]' in a sentence is ordinary text
+        framed = self._tokenizer.encode("a")
+        first, last = framed.special_tokens_mask.index(0), framed.special_tokens_mask[::-1].index(0)
+        self.frame = framed.ids[:first], framed.ids[len(framed.ids) - last :]
+        """These are the ids that open and close a text."""
+        self._known: dict[str, bytes] = {}
+        whole, *words = self._encoded([PROBE, *PROBE.split()])
+        self._splits_at_spaces = whole == b"".join(words)
+
+    def __call__(self, texts: pa.StringArray) -> tuple[np.ndarray, Ints]:
+        """Return the ids of all the texts, end to end and with no frame, and each text's offset."""
+        if self._splits_at_spaces:
+            split = pc.ascii_split_whitespace(texts)
+            words, firsts = split.values.dictionary_encode(), to_numpy(split.offsets)
+        else:
+            words, firsts = texts.dictionary_encode(), np.arange(len(texts) + 1)
+        data, edges = text_bytes(
+            pa.array(self._of_words(words.dictionary.to_pylist()), pa.binary()).take(words.indices)
+        )
+        return data.view(np.uint32), edges[firsts].astype(np.int64) // 4
+
+    def _of_words(self, words: list[str]) -> list[bytes]:
+        if len(self._known) > MOST_WORDS_TO_KEEP:
+            self._known = {}  # another thread may be reading the old one
+        known = self._known
+        new = [word for word in words if word not in known]
+        known.update(zip(new, self._encoded(new), strict=True))
+        return list(map(known.__getitem__, words))
+
+    def _encoded(self, texts: list[str]) -> list[bytes]:
+        # Some tokenisers treat the space before a word as part of the word.
+        spaced = [f" {' '.join(text.split())}".rstrip() for text in texts]
+        found = self._tokenizer.encode_batch_fast(spaced, add_special_tokens=False)
+        return [array("I", one.ids).tobytes() for one in found]
 
 
 @dataclass
@@ -33,58 +79,51 @@ class Subwords:
     """This is the probability that a marked entity is masked instead."""
 
     def __post_init__(self) -> None:
-        self.tokenizer = Tokenizer.from_str(self.tokenizer.to_str())
-        self.tags: set[str] = set()
-        self.tokenizer.no_padding()
-        self.tokenizer.no_truncation()
-        self.tokenizer.encode_special_tokens = True  # a literal '[SEP]' in a sentence is ordinary text
-        framed = self.tokenizer.encode("a")
-        first, last = framed.special_tokens_mask.index(0), framed.special_tokens_mask[::-1].index(0)
-        self.frame = framed.ids[:first], framed.ids[len(framed.ids) - last :]
+        self._pieces = Pieces(self.tokenizer)
 
     def __call__(self, pairs: pa.RecordBatch) -> pa.ListArray:
         """Tokenise each pair's sentence. A long sentence keeps the tokens nearest the entities."""
-        split = list(map(self._segments, pairs.select(self._columns(pairs)).to_pylist()))
-        texts = pa.array(chain.from_iterable(texts for texts, _ in split), pa.string()).dictionary_encode()
-        encoded = self.tokenizer.encode_batch_fast(texts.dictionary.to_pylist(), add_special_tokens=False)
-        opening, closing = self.frame
-        distinct = pa.array([*(segment.ids for segment in encoded), opening, closing], pa.list_(pa.uint32()))
+        cut, count = Cut.of(pairs), len(pairs)
+        (before, between, after), (first, second) = cut.around(), (self._entity(pairs, cut, side) for side in (0, 1))
+        ids, offsets = self._pieces(pa.concat_arrays([before, first, between, second, after]))
 
-        edge = np.full((len(pairs), 1), len(encoded))
-        which = np.hstack([edge, texts.indices.to_numpy().reshape(-1, SEGMENTS), edge + 1]).ravel()
-        roles = np.array([(0, *roles, 0) for _, roles in split], np.uint32).ravel()
-        starts = distinct.offsets.to_numpy()
-        segment, at = expand(starts[which], starts[which + 1])
-        tokens = distinct.values.to_numpy()[at] + 1 | roles[segment]
-        edges = np.searchsorted(segment, np.arange(len(pairs) + 1) * (SEGMENTS + 2))
+        # A row has seven segments: the five texts, inside the two ends of the frame.
+        opening, closing = self._pieces.frame
+        ids = np.concatenate([ids, opening, closing], dtype=np.uint32, casting="unsafe") + 1
+        for side in 0, 1:
+            own = offsets[(2 * side + 1) * count : (2 * side + 2) * count + 1]
+            ids[own[0] : own[-1]] |= np.repeat(
+                np.array([*ROLE_BITS.values()], np.uint32)[1 * cut.is_object(side)], np.diff(own)
+            )
+        offsets = np.append(offsets, [len(ids) - len(closing), len(ids)])
+        order = np.column_stack(
+            [np.full(count, 5 * count), np.arange(5 * count).reshape(5, -1).T, np.full(count, 5 * count + 1)]
+        )
+        segments = pa.ListArray.from_arrays(offsets.astype(np.int32), ids).take(order.ravel())
+        tokens, starts = to_numpy(segments.values), to_numpy(segments.offsets)
 
-        is_anchor = np.diff(segment, prepend=-1).astype(bool) & (roles[segment] > 0)
-        return nearest_tokens(tokens, edges, is_anchor, self.most_tokens, which[segment] >= len(encoded))
+        is_anchor, is_frame = np.zeros((2, len(tokens)), bool)
+        is_anchor[starts[2::7]] = is_anchor[starts[4::7]] = True
+        is_frame[starts[:-1:7, None] + np.arange(len(opening))] = True
+        is_frame[starts[6::7, None] + np.arange(len(closing))] = True
+        return nearest_tokens(tokens, starts[::7], is_anchor, self.most_tokens, is_frame)
 
-    def _columns(self, pairs: pa.RecordBatch) -> list[str]:
-        types = [f"{role}_type" for role in MARKERS] if self.entities == "tags" else []
-        if any(name not in pairs.schema.names or pairs[name].null_count for name in types):
-            raise UserError("some of these pairs have no entity types, which a model with --entities tags needs")
-        return ["sentence", *SPANS, *types]
-
-    def _segments(self, pair: dict) -> tuple[list[str], list[int]]:
-        """Split a sentence into its two entities and the text around them, and return each segment's role bit too."""
-        sentence, texts, roles, at = pair["sentence"], [], [], 0
-        for role in sorted(MARKERS, key=lambda role: (pair[f"{role}_start"], pair[f"{role}_end"])):
-            start, end = pair[f"{role}_start"], end_of_word(sentence, pair[f"{role}_end"])
-            texts += [_spaced(sentence[at:start]), f" {self._entity(pair, role, sentence[start:end])}$"]
-            roles += [0, ROLE_BITS[role]]
-            at = max(at, end)
-        return [*texts, _spaced(sentence[at:])], [*roles, 0]
-
-    def _entity(self, pair: dict, role: str, name: str) -> str:
+    def _entity(self, pairs: pa.RecordBatch, cut: Cut, side: int) -> pa.StringArray:
+        is_object = cut.is_object(side)
         if self.entities == "tags":
-            self.tags.add(tag := pair[f"{role}_type"])
-            return f"@{tag.lower()}"
-        is_blank = self.blanking and crc32(f"{name} {role} {pair['sentence']}".encode()) < self.blanking * 2**32
-        return MARKERS[role] + (self.words[role == "object"] if self.entities == "masked" or is_blank else name)
+            names = [f"{role}_type" for role in MARKERS]
+            if any(name not in pairs.schema.names or pairs[name].null_count for name in names):
+                raise UserError("some of these pairs have no entity types, which a model with --entities tags needs")
+            tags = pc.if_else(is_object, *(pairs[name].cast(pa.string()) for name in reversed(names)))
+            return pc.binary_join_element_wise("@", pc.utf8_lower(tags), "$", "")
+        shown = pa.array(self.words).take(1 * is_object)
+        if self.entities != "masked":
+            names = cut.name(side)
+            shown = pc.if_else(self._is_blank(names, is_object, cut.sentences), shown, names)
+        return pc.binary_join_element_wise(pa.array(MARKERS.values()).take(1 * is_object), shown, "$", "")
 
-
-def _spaced(text: str) -> str:
-    """Add a leading space, because some tokenisers treat the space before a word as part of the word."""
-    return f" {' '.join(text.split())}".rstrip()
+    def _is_blank(self, names: pa.StringArray, is_object: np.ndarray, sentences: pa.StringArray) -> np.ndarray:
+        if not self.blanking:
+            return np.zeros(len(names), bool)
+        keys = pc.binary_join_element_wise(names, pa.array([*MARKERS]).take(1 * is_object), sentences, " ")
+        return np.fromiter(map(crc32, keys.cast(pa.binary()).to_pylist()), np.int64) < self.blanking * 2**32

@@ -25,11 +25,12 @@ def train(config: Config, out: Path, backend: Backend) -> str:
         raise UserError("--vectors is for --model bilstm")
     if settings.entities != "masked" and settings.model != "encoder":
         raise UserError(f"--entities {settings.entities} is for --model encoder")
-    hardware = Hardware.choose(settings, backend.local_rank)
+    hardware = Hardware.choose(settings, backend.gpu)
     source, encoding = read_source(config), encoding_for(settings)
-    data = Dataset(source.pairs, source.held_out, source.origin, encoding, len(source.classes))
+    data = Dataset(source.pairs, source.held_out, source.origin, encoding, len(source.classes), backend)
     dev = source.dev and Dataset(source.dev, HeldOut([]), source.origin, encoding, len(source.classes))
-    run, split = identity(settings, source, data, backend), Split(data, settings.seed, dev or None)
+    run = identity(settings, source.relation, data.size, data.checksum, data.origin, backend)
+    split = Split(data, settings.seed, dev or None)
     with claimed(out, run, backend):
         if backend.broadcast((out / DESCRIPTION).exists()):
             return f"{out} already holds this model"
@@ -41,7 +42,7 @@ def train(config: Config, out: Path, backend: Backend) -> str:
                 "model": settings.model,
                 "relation": source.relation,
                 "classes": source.classes,
-                "tags": sorted(getattr(encoding, "tags", ())),
+                "tags": sorted(data.types) if settings.entities == "tags" else [],
                 "trained_on": source.provenance,
                 "best_epoch": state.place.best_epoch + 1,
                 "dev_pr_auc": state.place.best_score,

@@ -73,7 +73,7 @@ def _variants(recipe: dict, relation: str) -> Iterator[tuple[str, dict]]:
 
 def _scores(config: Config, name: str, examples: pa.Table, backend: Backend) -> Iterator[dict]:
     """Train on the examples and score each labelled set's development split, or else its unseen training split."""
-    lake, hardware = open_lake(config.lake), Hardware.choose(config.train, backend.local_rank)
+    lake, hardware = open_lake(config.lake), Hardware.choose(config.train, backend.gpu)
     positives, sets = int(np.sum(examples["label"])), {}
     for labeled in config.experiment.labeled.split(","):
         split = "dev" if held_out_pairs(lake, name=labeled, split="dev") else "train"

@@ -42,7 +42,7 @@ class Variant(NamedTuple):
 class Pools:
     def __init__(self, config: Config, folder: Path, backend: Backend) -> None:
         self._config, self._folder, self._backend = config, folder / "scores", backend
-        self._hardware = Hardware.choose(config.train, backend.local_rank)
+        self._hardware = Hardware.choose(config.train, backend.gpu)
         self.lake, name = open_lake(config.lake), config.experiment.labeled
         self.test = labeled_pairs(self.lake, name, "test", CLASSES).combine_chunks()
         self.labels = self.test["label"].to_numpy()

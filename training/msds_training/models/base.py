@@ -42,6 +42,8 @@ class Defaults(NamedTuple):
     clip: float = 0.0
     fewest_dev_rows: int = 0
     """With fewer development rows than this the last epoch is kept, since noise could favour a barely trained one."""
+    gpu_batch_size: int = 0
+    """A batch of this size keeps one GPU busy. With 0, the batch is the same on any hardware."""
 
 
 class Model(nn.Module):

@@ -22,7 +22,7 @@ ENTITIES = [word_hash(SUBJECT), word_hash(OBJECT)]
 
 class BiLstm(Model):
     # The published penalty is 1e-6 times the sum of squares, whose gradient is twice that.
-    defaults = Defaults(batch_size=32, learning_rate=1e-3, weight_decay=2e-6, epochs=25)
+    defaults = Defaults(batch_size=32, learning_rate=1e-3, weight_decay=2e-6, epochs=25, gpu_batch_size=256)
     vocabulary: Tensor
     """These are the sorted hashes of the known words. The first is 0, which stands for padding and for rare words."""
 

@@ -23,6 +23,7 @@ from msds_training.models.hub import FOLDER, load_network, load_tokenizer
 from msds_training.subwords import ID_BITS, ROLE_BITS, Subwords
 
 DROPOUT = 0.1
+GPU_BATCH_SIZE = 512
 FEWEST_EXAMPLES_TO_SEE = 10_000
 BASE_WIDTH, BASE_RATE = 768, 3e-5
 
@@ -154,7 +155,7 @@ class Encoder(Transformer):
         model.network.get_input_embeddings().requires_grad_(config.tune_embeddings)
         # A second pass over many distant labels learns their noise.
         passes = np.clip(round(FEWEST_EXAMPLES_TO_SEE / examples), 3 if config.labeled else 1, 10)
-        model.defaults = model.defaults._replace(epochs=int(passes), fewest_dev_rows=200)
+        model.defaults = model.defaults._replace(epochs=int(passes), fewest_dev_rows=200, gpu_batch_size=GPU_BATCH_SIZE)
         return model
 
     def encode(self, pairs: pa.RecordBatch) -> pa.ListArray:

@@ -33,12 +33,13 @@ class Logistic(Model):
         model.defaults = Defaults(
             min(max(128, examples // 500), 4096), 0.05, weight_decay=0.5 / examples, epochs=8, warm_up=0.05
         )
-        frequency = torch.zeros(1 << BITS, dtype=torch.int64)
+        frequency, seen = torch.zeros(1 << BITS, dtype=torch.int64), 0
         for rows in windows:
+            seen += len(rows.labels)
             for which in np.array_split(np.argsort(rows.lengths), len(rows.labels) // 2048 + 1):
                 features, present = _features(torch.from_numpy(rows.padded(which)), BITS)
                 frequency += torch.bincount(features[present], minlength=1 << BITS)
-        model.idf = (torch.log((1 + examples) / (1 + frequency)) + 1) * (frequency >= LEAST_ROWS_FOR_A_FEATURE)
+        model.idf = (torch.log((1 + seen) / (1 + frequency)) + 1) * (frequency >= LEAST_ROWS_FOR_A_FEATURE)
         return model
 
     def calibrate(self, scores: np.ndarray, labels: np.ndarray) -> None:

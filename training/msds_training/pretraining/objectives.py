@@ -4,15 +4,13 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-import pyarrow as pa
 import torch
 from torch import Tensor
 
 from msds_spark.arrays import Ints
 from msds_spark.config import TrainConfig
 from msds_training.backends import Backend
-from msds_training.dataset import Batch, Dataset, like_lengths, rows_of
-from msds_training.encoding import Rows
+from msds_training.dataset import Dataset, Window, WindowBatch, like_lengths
 from msds_training.hardware import Hardware
 from msds_training.loop import Step
 from msds_training.models.base import Dropout, Model
@@ -31,21 +29,22 @@ class Contrastive:
     def __init__(self, config: TrainConfig, data: Dataset, backend: Backend, hardware: Hardware) -> None:
         self.config, self.data, self.backend, self.hardware = config, data, backend, hardware
         tokenizer, rng = load_tokenizer(config.encoder), np.random.default_rng(config.seed)
-        sample = rows_of(next(data.windows(rng)))
+        sample = next(data.windows(rng)).rows
         self.corruption = Corruption(sample, len(tokenizer), tokenizer.all_special_ids, tokenizer.mask_token_id)
         self.size = sum(batch.which.size for batch in self.batches(0, data.size))
 
-    def batches(self, epoch: int, size: int) -> Iterator[Batch]:
+    def batches(self, epoch: int, size: int) -> Iterator[WindowBatch]:
         """Yield batches of `size` pairs or bags. A batch's `which` has a row of indices for each."""
         rng = np.random.default_rng([self.config.seed, epoch])
-        for rows in map(rows_of, filter(len, self.windows(rng))):
-            groups = self.groups(rows, rng)
-            yield from (Batch(rows, groups[at]) for at in like_lengths(rows.lengths[groups].max(1), size, rng))
+        for window in self.windows(rng):
+            groups = self.groups(window, rng)
+            chosen = like_lengths(window.characters[groups].max(1), size, rng)
+            yield from (WindowBatch(window, groups[at]) for at in chosen)
 
-    def windows(self, rng: np.random.Generator) -> Iterator[pa.Table]:
+    def windows(self, rng: np.random.Generator) -> Iterator[Window]:
         return self.data.windows(rng)
 
-    def groups(self, rows: Rows, rng: np.random.Generator) -> Ints:
+    def groups(self, rows: Window, rng: np.random.Generator) -> Ints:
         raise NotImplementedError
 
     def assess(self, model: Model) -> dict[str, float]:
@@ -61,13 +60,13 @@ class Cp(Contrastive):
     def new_model(self) -> Model:
         return LanguageModel(self.config)
 
-    def groups(self, rows: Rows, rng: np.random.Generator) -> Ints:
+    def groups(self, rows: Window, rng: np.random.Generator) -> Ints:
         """Pair up the sentences of each relation, and add at most as many unrelated sentences as negatives."""
         classes = [rng.permutation(np.flatnonzero(rows.labels == label)) for label in range(self.data.classes)]
         classes[0] = classes[0][: (rows.labels > 0).sum()]
         return np.concatenate([members[: len(members) // 2 * 2].reshape(-1, 2) for members in classes])
 
-    def loss(self, model: LanguageModel, batch: Batch, step: Step) -> Tensor:
+    def loss(self, model: LanguageModel, batch: WindowBatch, step: Step) -> Tensor:
         rows, which = batch.rows, batch.which.ravel()
         mine, language = self._masked_pass(model, rows.padded(which), np.random.default_rng(abs(step.seed)))
         labels, weights = (self.hardware.tensor(column[which]) for column in (rows.labels, rows.weights))
@@ -80,16 +79,16 @@ class Cil(Contrastive):
     def new_model(self) -> Model:
         return BagModel(self.config, self.data.classes)
 
-    def windows(self, rng: np.random.Generator) -> Iterator[pa.Table]:
+    def windows(self, rng: np.random.Generator) -> Iterator[Window]:
         return self.data.bag_windows(rng)
 
-    def groups(self, rows: Rows, rng: np.random.Generator) -> Ints:
+    def groups(self, rows: Window, rng: np.random.Generator) -> Ints:
         """Draw three sentences for each triplet, with repeats if it has fewer."""
         order = np.lexsort([rng.random(len(rows.bags)), rows.bags])
         _, first, sizes = np.unique(rows.bags[order], return_index=True, return_counts=True)
         return order[first[:, None] + np.arange(BAG_SIZE) % sizes[:, None]]
 
-    def loss(self, model: BagModel, batch: Batch, step: Step) -> Tensor:
+    def loss(self, model: BagModel, batch: WindowBatch, step: Step) -> Tensor:
         rows, rng, tensor = batch.rows, np.random.default_rng(abs(step.seed)), self.hardware.tensor
         distinct, slots = np.unique(batch.which, return_inverse=True)
         tokens = rows.padded(distinct)
@@ -98,7 +97,7 @@ class Cil(Contrastive):
         mine = model.vectors(both[self.backend.share])
 
         labels, weights = tensor(rows.labels[batch.which[:, 0]]), tensor(rows.weights[batch.which])
-        dropout = Dropout(torch.Generator().manual_seed(step.seed), len(labels), slice(None))
+        dropout = Dropout(torch.Generator(self.hardware.device).manual_seed(step.seed), len(labels), slice(None))
         with self.hardware.autocast(False):
             projected = model.projection(self.backend.gather_rows(mine, len(both)))
             vectors, augmented = (half[tensor(slots)] for half in projected.chunk(2))

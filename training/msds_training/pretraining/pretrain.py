@@ -35,12 +35,14 @@ def pretrain(config: Config, out: Path, backend: Backend) -> str:
             **wanted.model_dump(exclude={"objective", "reliability", "blanking"}),
         }
     )
-    hardware = Hardware.choose(settings, backend.local_rank)
+    hardware = Hardware.choose(settings, backend.gpu)
     source = read_source(config.model_copy(update={"train": settings}), with_bags=True)
     pairs = _weighted(source, Predictor(wanted.reliability, hardware=hardware)) if wanted.reliability else source.pairs
     encoding = encoding_for(settings, wanted.blanking if wanted.objective == "cp" else 0)
-    data = Dataset(pairs, source.held_out, source.origin, encoding, len(source.classes))
-    run = identity(settings, source, data, backend) | {"pretrain": wanted.model_dump()}
+    data = Dataset(pairs, source.held_out, source.origin, encoding, len(source.classes), backend)
+    run = identity(settings, source.relation, data.size, data.checksum, data.origin, backend) | {
+        "pretrain": wanted.model_dump()
+    }
     objective = OBJECTIVES[wanted.objective](settings, data, backend, hardware)
     if not objective.size:
         raise UserError(f"{source.origin}: no relation has two examples to pair")
