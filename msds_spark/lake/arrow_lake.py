@@ -8,17 +8,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.dataset as ds
-from deltalake import CommitProperties, DeltaTable, write_deltalake
-from deltalake.exceptions import DeltaError, DeltaProtocolError, TableNotFoundError
 from pyarrow import fs
 
 from msds_spark.arrays import conform
 from msds_spark.errors import UserError
 from msds_spark.lake.base import PROPERTIES, STAMP, STAMP_FILE, Lake, Value
 from msds_spark.tables import TABLES, Table
+
+# Training from a file imports this module, and a GPU node need not have deltalake. So each method imports it.
+if TYPE_CHECKING:
+    from deltalake import DeltaTable
 
 S3_SCHEMES = ("s3", "s3a")
 SCHEMES = ("file", *S3_SCHEMES, "gs", "abfs", "abfss", "hdfs")
@@ -45,7 +48,10 @@ class ArrowLake(Lake):
         if set(self.root) & set("[]|"):
             raise UserError(f"{self.root}: deltalake cannot open a path with [, ] or |; choose another --lake")
 
-    def delta(self, table: Table) -> DeltaTable | None:
+    def delta(self, table: Table) -> "DeltaTable | None":
+        from deltalake import DeltaTable
+        from deltalake.exceptions import TableNotFoundError
+
         if table.is_clinical and not self.may_read_clinical:
             return None
         with self._naming_failures(table.name, "opened"):
@@ -58,6 +64,8 @@ class ArrowLake(Lake):
 
     def dataset(self, table: Table, **equal: Value) -> ds.Dataset:
         """Open the rows that have these values, without reading them yet."""
+        from deltalake.exceptions import DeltaProtocolError
+
         rows = ds.dataset(table.schema.empty_table())
         if delta := self.delta(table):
             with self._naming_failures(table.name, "read without Spark"):
@@ -95,6 +103,8 @@ class ArrowLake(Lake):
         return delta.metadata().configuration if (delta := self.delta(table)) else {}
 
     def write_properties(self, table: Table, properties: Mapping[str, str]) -> None:
+        from deltalake import DeltaTable
+
         with self._naming_failures(table.name, "written"):
             path = self.location.path(table.name)
             delta = DeltaTable.create(path, table.schema, "ignore", storage_options=self._options)
@@ -117,6 +127,8 @@ class ArrowLake(Lake):
         return delta.version() if (delta := self.delta(table)) else None
 
     def _write(self, table: Table, rows: pa.Table, replacing: Mapping[str, str] | None) -> None:
+        from deltalake import CommitProperties, write_deltalake
+
         if table.is_clinical:
             self.require_clinical_access()
         self.confirm_lease()
@@ -169,7 +181,11 @@ class ArrowLake(Lake):
     def _naming_failures(self, name: str, action: str) -> Iterator[None]:
         try:
             yield
-        except (DeltaError, OSError, pa.ArrowException) as error:
+        except Exception as error:
+            from deltalake.exceptions import DeltaError
+
+            if not isinstance(error, DeltaError | OSError | pa.ArrowException):
+                raise
             raise UserError(f"{self.root}/{name}: this cannot be {action}: {' '.join(str(error).split())}") from None
 
 
@@ -187,7 +203,7 @@ def stream(rows: ds.Dataset, columns: list[str], size: int = 8192) -> Iterator[p
     return filter(len, scanner.to_batches())
 
 
-def _scanned(delta: DeltaTable, table: Table, partition: Mapping[str, Value]) -> ds.Dataset:
+def _scanned(delta: "DeltaTable", table: Table, partition: Mapping[str, Value]) -> ds.Dataset:
     """Only deltalake's own scan applies deletion vectors. It can be read just once, so it goes to a scratch file."""
     in_order = {"datafusion.execution.target_partitions": "1"}
     batches = pa.RecordBatchReader.from_stream(delta.scan(None, _predicate(partition) or None, in_order))

@@ -2,21 +2,17 @@
 
 import re
 import sys
-from hashlib import blake2b
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
 from msds_spark.config import ExportConfig
 from msds_spark.errors import UserError
 from msds_spark.lake.arrow_lake import ArrowLake
 from msds_spark.lake.base import Lake
+from msds_spark.lake.sampling import Sample
 from msds_spark.supervise.recipe import EVERY_RELATION, recipe_name
 from msds_spark.tables import ALIGNED, EXAMPLES, LABELED, Table
-
-ORDER = ("place", "doc_id", "sentence_index", "subject_start", "object_start", "example_id")
 
 
 def aligned_recipe(name: str, share: float) -> str:
@@ -71,31 +67,4 @@ def open_examples(lake: ArrowLake, recipe: str | None, relation: str, clinical: 
 
 
 def sample(examples: ds.Dataset, wanted: ExportConfig, at_most: int = sys.maxsize) -> pa.Table:
-    """Shuffle the articles by the seed, and take their examples in order until each class has its share."""
-    keys = examples.to_table(columns=[*ORDER[1:], "label"])
-    documents = pc.unique(keys["doc_id"])
-    hashes = (blake2b(f"{wanted.seed} {doc_id}".encode(), digest_size=8).digest() for doc_id in documents.to_pylist())
-    places = pa.array(np.frombuffer(b"".join(hashes), "<u8"))
-    keys = keys.append_column("place", places.take(pc.index_in(keys["doc_id"], documents)))
-    keys = keys.sort_by([(name, "ascending") for name in ORDER])
-    chosen = keys["example_id"].take(_first_of_each_class(keys["label"].to_numpy(), wanted, at_most)).combine_chunks()
-    rows = examples.to_table(filter=ds.field("example_id").isin(chosen))
-    return rows.take(pc.index_in(chosen, rows["example_id"].combine_chunks()))
-
-
-def _first_of_each_class(labels: np.ndarray, wanted: ExportConfig, at_most: int) -> np.ndarray:
-    if not wanted.ratio:
-        assert wanted.size
-        classes = [("examples", np.arange(len(labels)), wanted.size)]
-    else:
-        positives, negatives = np.flatnonzero(labels == 1), np.flatnonzero(labels == 0)
-        left, right = map(int, wanted.ratio.split(":"))
-        size = wanted.size or min(
-            at_most, max(1, min(len(positives) // left, len(negatives) // right)) * (left + right)
-        )
-        share = round(size * left / (left + right))
-        classes = [("positives", positives, share), ("negatives", negatives, size - share)]
-    for name, rows, needed in classes:
-        if needed > len(rows):
-            raise UserError(f"this sample needs {needed:,} {name}, and the lake has {len(rows):,}")
-    return np.sort(np.concatenate([rows[:needed] for _, rows, needed in classes]))
+    return Sample(examples, wanted, at_most).table()

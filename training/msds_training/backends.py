@@ -41,7 +41,7 @@ class Backend:
         return _Gather.apply(mine, count, self)
 
     def differentiating(self, model: nn.Module, loss: Loss) -> Loss:
-        """Wrap a function for this worker's loss, so that it also leaves in the model the sum of all their gradients."""
+        """Wrap a function for this worker's loss, so that it leaves in the model the sum of all workers' gradients."""
         trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
         backward = self._backward(model, loss) if self.size > 1 else Backend._backward(self, model, loss)
 
@@ -146,7 +146,8 @@ class TorchDistributed(Backend):
     def __init__(self) -> None:
         if not dist.is_initialized():
             dist.init_process_group("cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo")
-        self.rank, self.gpu, self.size = dist.get_rank(), int(os.environ["LOCAL_RANK"]), dist.get_world_size()
+        self.rank, self.size = dist.get_rank(), dist.get_world_size()
+        self.gpu = int(os.environ.get(GPU_VARIABLE, os.environ["LOCAL_RANK"]))
 
     def sum(self, values: Tensor) -> Tensor:
         dist.all_reduce(values)

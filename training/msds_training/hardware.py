@@ -1,5 +1,6 @@
 """Choosing a worker's device and numeric precision."""
 
+import ctypes
 import os
 import sys
 import warnings
@@ -10,6 +11,8 @@ import torch
 
 from msds_spark.config import TrainConfig
 from msds_spark.errors import UserError
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 class Hardware(NamedTuple):
@@ -26,6 +29,7 @@ class Hardware(NamedTuple):
         else:
             # Without hardware support, bfloat16 is slower than float32.
             device, has_bf16 = torch.device("cpu"), torch.cpu._is_avx512_bf16_supported()
+            _keep_freed_memory()
         torch.set_flush_denormal(True)  # weight decay leaves tiny numbers, on which a CPU is many times slower
         return Hardware(device, has_bf16 if config.precision == "auto" else config.precision == "bf16")
 
@@ -42,9 +46,18 @@ def moved(values: np.ndarray | torch.Tensor, device: torch.device) -> torch.Tens
     return tensor.pin_memory().to(device, non_blocking=True) if tensor.is_cpu and device.type == "cuda" else tensor
 
 
+def _keep_freed_memory() -> None:
+    """By default glibc gives back each large tensor's memory, and the next step takes a fault on every page again."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(M_TRIM_THRESHOLD, 1 << 30)
+
+
 def gpu_number(address: str) -> int:
     """Return torch's number for the GPU that Spark has assigned. It counts only the GPUs that are visible."""
     visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+    if address not in visible and not address.isdecimal():
+        raise UserError(f"Spark gave a task the GPU {address}; have its discovery script list the GPUs by number")
     return visible.index(address) if address in visible else int(address)
 
 

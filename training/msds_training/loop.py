@@ -105,10 +105,10 @@ class Loop:
         state = State(model, model.optimizer(self.config.learning_rate or model.defaults.learning_rate))
         if saved:
             state.restore(saved)
-        state.place.batch_size = state.place.batch_size or self.backend.broadcast(self._batch_size(model.defaults))
+        state.place.batch_size = state.place.batch_size or self.backend.broadcast(self.batch_size(model.defaults))
         return state
 
-    def _batch_size(self, defaults: Defaults) -> int:
+    def batch_size(self, defaults: Defaults) -> int:
         """On GPUs, double the model's batch until it keeps them busy, or an epoch would have too few steps."""
         size, wanted = defaults.batch_size, defaults.gpu_batch_size * self.backend.size
         while self.hardware.device.type == "cuda" and 2 * size <= min(wanted, self.objective.size / FEWEST_STEPS):

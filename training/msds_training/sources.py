@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.dataset as ds
 
-from msds_spark.arrays import look_up, to_numpy
+from msds_spark.arrays import joined_batches, look_up, to_numpy
 from msds_spark.config import Config
 from msds_spark.errors import UserError
 from msds_spark.lake.arrow_lake import ArrowLake, open_lake, stream
 from msds_spark.lake.base import Lake
-from msds_spark.lake.examples import choose_recipe, open_examples, sample
+from msds_spark.lake.examples import choose_recipe, open_examples
 from msds_spark.lake.labeled import held_out_pairs, held_out_sentences, read_labeled
+from msds_spark.lake.sampling import Sample
 from msds_spark.sources.files import check_paths
 from msds_spark.sources.labeled.pair import NO_RELATION
 from msds_spark.supervise.held_out import HeldOut
@@ -52,7 +53,7 @@ def read_source(config: Config, with_bags: bool = False) -> Source:
         lake.versions([EXAMPLES.clinical if config.clinical else EXAMPLES, LABELED, LABELED.clinical]) if lake else {}
     )
 
-    parts: dict[str, ds.Dataset] = {}
+    parts: dict[str, ds.Dataset | Sample] = {}
     recipe, dev = None, pa.table({})
     if train.input:
         parts[train.input] = _sampled(_exported(Path(train.input), config, with_bags), config)
@@ -109,8 +110,8 @@ def _labeled(lake: Lake, name: str, split: str, labels: str, share: float = 1.0)
     return rows.drop_columns("label").append_column("label", given)
 
 
-def _relations(rows: ds.Dataset) -> set[str]:
-    batches = stream(rows, ["relation"]) if "relation" in rows.schema.names else ()
+def _relations(rows: ds.Dataset | Sample) -> set[str]:
+    batches = _stream(rows, ["relation"]) if "relation" in rows.schema.names else ()
     return {name for batch in batches for name in to_numpy(batch[0].unique())} - {NO_RELATION, None}
 
 
@@ -145,10 +146,14 @@ def _exported(path: Path, config: Config, with_bags: bool) -> ds.Dataset:
     return rows
 
 
-def _sampled(rows: ds.Dataset, config: Config) -> ds.Dataset:
-    return ds.dataset(sample(rows, config.export)) if config.export.size or config.export.ratio else rows
+def _sampled(rows: ds.Dataset, config: Config) -> ds.Dataset | Sample:
+    return Sample(rows, config.export) if config.export.size or config.export.ratio else rows
 
 
-def _numbered(rows: ds.Dataset, classes: list[str], with_bags: bool) -> Iterator[pa.RecordBatch]:
+def _stream(rows: ds.Dataset | Sample, columns: list[str]) -> Iterator[pa.RecordBatch]:
+    return joined_batches(rows.stream(columns), 8192) if isinstance(rows, Sample) else stream(rows, columns)
+
+
+def _numbered(rows: ds.Dataset | Sample, classes: list[str], with_bags: bool) -> Iterator[pa.RecordBatch]:
     optional = [name for name in OPTIONAL_COLUMNS if name in rows.schema.names]
-    return (numbered(batch, classes) for batch in stream(rows, PAIR_COLUMNS + optional + BAG_COLUMNS * with_bags))
+    return (numbered(batch, classes) for batch in _stream(rows, PAIR_COLUMNS + optional + BAG_COLUMNS * with_bags))

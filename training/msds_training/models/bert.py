@@ -21,6 +21,7 @@ PARTS = (
     *("attention.output.dense", "attention.output.LayerNorm", "intermediate.dense", "output.dense", "output.LayerNorm"),
 )
 WEIGHTS_PER_LAYER, LAYERS_PER_STAGE = 2 * len(PARTS), 4
+OPERATIONS_WORTH_COMPILING = 10**16
 
 
 class Layer(NamedTuple):
@@ -67,14 +68,24 @@ class Bert:
         self._weights = [weight for part in parts for weight in (part.weight, part.bias)]
         self._first_position = self._config.pad_token_id + 1 if self._config.model_type in ROBERTAS else 0
         self.is_quantised = self.is_compiled = False
+        self._size, self._operations = sum(weight.numel() for weight in self._weights), 0
         self._for_scoring: dict[torch.dtype, list[Layer]] = {}
         self._graphs: dict[tuple, Graphs] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_for_scoring": {}, "_graphs": {}}
 
     @staticmethod
     def can_run(config: Any) -> bool:
         is_plain = getattr(config, "position_embedding_type", None) in (None, "absolute")
         is_known = config.model_type in ("bert", *ROBERTAS)
         return is_known and is_plain and config.hidden_act == "gelu" and not config.is_decoder
+
+    def expect(self, tokens: int, is_training: bool) -> None:
+        """Count work that is to come. On a GPU, compile once there is enough of it to repay the wait."""
+        before = self._operations
+        self._operations += (6 if is_training else 2) * self._size * tokens
+        self.is_compiled |= self._weights[0].is_cuda and before < OPERATIONS_WORTH_COMPILING <= self._operations
 
     def forget_weights(self) -> None:
         """Drop the copies of the weights that were made for scoring."""
@@ -91,6 +102,7 @@ class Bert:
         with torch.autocast(device.type, enabled=False):
             states = self._embedded(pack)
             if is_scoring:
+                self.expect(len(ids), is_training=False)
                 states = states.to(dtype) if dtype == torch.float16 else states
                 states = self._through(self._scoring_layers(dtype), pack, states, is_last=True)
             else:

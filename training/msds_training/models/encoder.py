@@ -23,7 +23,7 @@ from msds_training.models.hub import FOLDER, load_network, load_tokenizer
 from msds_training.subwords import ID_BITS, ROLE_BITS, Subwords
 
 DROPOUT = 0.1
-GPU_BATCH_SIZE = 512
+GPU_BATCH_SIZE, USUAL_TOKENS = 512, 40
 FEWEST_EXAMPLES_TO_SEE = 10_000
 BASE_WIDTH, BASE_RATE = 768, 3e-5
 
@@ -65,6 +65,7 @@ class Transformer(Model):
         self._forget_weights()
         if self._bert:
             self._bert.is_quantised = hardware.is_quantised
+            self._bert.expect(USUAL_TOKENS * examples, is_training=True)
 
     def _forget_weights(self, *_: Any) -> None:
         if self._bert:
