@@ -2,8 +2,8 @@
 
 import re
 import sys
-from types import SimpleNamespace
 from hashlib import blake2b
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -178,7 +178,9 @@ def test_progress_reaches_a_file_within_an_epoch(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0)
     pq.write_table(invented_pairs(400), tmp_path / "pairs.parquet")
     assert cli("train", "--input", tmp_path / "pairs.parquet", "--epochs", 2, "--out", tmp_path / "model") == 0
-    assert re.match(r"epoch 1 of 2: \d+ of 7\d\d examples, [\d,]+ a second, \d+ s left\n", capsys.readouterr().err)
+    assert re.match(
+        r"epoch 1 of 2: \d+ of 7\d\d examples, [\d,]+ a second, about \d+ s left\n", capsys.readouterr().err
+    )
 
 
 def test_a_gpu_that_torch_cannot_use_is_passed_over(monkeypatch, capsys):

@@ -1,7 +1,6 @@
 """Choosing a worker's device and numeric precision."""
 
 import ctypes
-import os
 import sys
 import warnings
 from typing import NamedTuple
@@ -51,14 +50,6 @@ def _keep_freed_memory() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(M_MMAP_THRESHOLD, 32 << 20)
         mallopt(M_TRIM_THRESHOLD, 1 << 30)
-
-
-def gpu_number(address: str) -> int:
-    """Return torch's number for the GPU that Spark has assigned. It counts only the GPUs that are visible."""
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
-    if address not in visible and not address.isdecimal():
-        raise UserError(f"Spark gave a task the GPU {address}; have its discovery script list the GPUs by number")
-    return visible.index(address) if address in visible else int(address)
 
 
 def _gpu(number: int, is_required: bool) -> torch.device | None:

@@ -11,7 +11,6 @@ from typing import Any
 from msds_spark.config import PoolConfig
 from msds_spark.errors import UserError
 from msds_training.backends import GPU_VARIABLE, check_horovod
-from msds_training.hardware import gpu_number
 
 # horovodrun copies its environment onto each remote worker's command line, where any user could read a secret.
 PASSED_ON = (
@@ -60,6 +59,8 @@ def on_spark(pool: PoolConfig, main: Callable[[Sequence[str]], int], arguments: 
 
     def work() -> None:
         from horovod.spark.task import get_available_devices
+
+        from msds_spark.spark.gpus import gpu_number
 
         if assigned := get_available_devices():
             os.environ[GPU_VARIABLE] = str(gpu_number(assigned[0]))

@@ -3,6 +3,8 @@
 import sys
 import time
 
+from msds_spark.spark.rates import rate_line
+
 SECONDS_BETWEEN_LINES, SECONDS_BETWEEN_REDRAWS = 30.0, 0.5
 
 
@@ -18,18 +20,10 @@ class Progress:
         if now - self._shown < (SECONDS_BETWEEN_REDRAWS if self._is_terminal else SECONDS_BETWEEN_LINES):
             return
         self._shown, rate = now, max(1, self._done - self._first) / (now - self._began)
-        share = f" of {self._total:,}" if self._total else ""
-        left = f", {_duration(max(0, self._total - self._done) / rate)} left" if self._total else ""
-        line = f"{prefix}{self._done:,}{share} {self._unit}, {rate:,.0f} a second{left}"
+        line = prefix + rate_line(self._done, self._total, self._unit, rate)
         print(f"\r{line}\x1b[K" if self._is_terminal else f"{line}\n", end="", file=sys.stderr, flush=True)
 
     def close(self) -> None:
         """Clear the line, so that something else can be printed."""
         if self._is_terminal:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 100:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
