@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset as ds
 
-from msds_spark.arrays import joined_batches, look_up, to_numpy
+from msds_spark.arrays import joined_batches, look_up, row_hashes, to_numpy
 from msds_spark.config import Config
 from msds_spark.errors import UserError
 from msds_spark.lake.arrow_lake import ArrowLake, open_lake, stream
@@ -156,4 +157,21 @@ def _stream(rows: ds.Dataset | Sample, columns: list[str]) -> Iterator[pa.Record
 
 def _numbered(rows: ds.Dataset | Sample, classes: list[str], with_bags: bool) -> Iterator[pa.RecordBatch]:
     optional = [name for name in OPTIONAL_COLUMNS if name in rows.schema.names]
-    return (numbered(batch, classes) for batch in _stream(rows, PAIR_COLUMNS + optional + BAG_COLUMNS * with_bags))
+    batches = _stream(rows, PAIR_COLUMNS + optional + BAG_COLUMNS * with_bags)
+    if len(classes) > 2 and "relation" in optional:
+        batches = _without_overruled_negatives(rows, batches)
+    return (numbered(batch, classes) for batch in batches)
+
+
+def _without_overruled_negatives(
+    rows: ds.Dataset | Sample, batches: Iterator[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    """A negative of one relation would teach "no relation", which is wrong for a pair that is a positive of another."""
+    identity = [name for name in PAIR_COLUMNS if name != "label"]
+    positives = (row_hashes(one.select(identity))[to_numpy(one["label"]) == 1] for one in _stream(rows, PAIR_COLUMNS))
+    related = pd.Index(np.concatenate([np.empty(0, np.uint64), *positives])).unique()
+    for batch in batches:
+        is_related = related.get_indexer(row_hashes(batch.select(identity))) >= 0
+        overruled = is_related & (to_numpy(batch["label"]) == 0) & (to_numpy(batch["relation"]) != NO_RELATION)
+        if not overruled.all():
+            yield batch.filter(~overruled)
