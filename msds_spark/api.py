@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,14 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from msds_spark import predicting
 from msds_spark.annotate.builtin import BuiltinAnnotator
 from msds_spark.annotate.documents import annotate_documents
 from msds_spark.arrays import slices_of
 from msds_spark.config import Config, load_config
 from msds_spark.errors import UserError
 from msds_spark.lake.base import Lake
+from msds_spark.lake.spark_database import SparkDatabase
 from msds_spark.lake.vocabulary import read_terms
 from msds_spark.query import Query
 from msds_spark.spark.dataframes import apply_kernel
@@ -42,7 +44,8 @@ class Msds:
         self.spark = spark or start_spark(self._config().spark, str(lake))
 
     def run(self, **settings: Any) -> Counts:
-        return self._stages(pipeline.run, settings)
+        """With `model`, that model's facts are brought up to date too."""
+        return self._stages(predicting.run, settings)
 
     def load(self, **settings: Any) -> Counts:
         return self._stages(pipeline.load, settings)
@@ -55,6 +58,10 @@ class Msds:
 
     def align(self, labeled: str, **settings: Any) -> Counts:
         return self._stages(partial(align, name=labeled), settings)
+
+    def predict(self, model: str | Path, name: str | None = None, like: str | None = None, **settings: Any) -> Counts:
+        """Bring the predictions, evidence and facts of the model in this folder up to date."""
+        return self._stages(partial(predicting.predict_lake, folder=Path(model), name=name, like=like), settings)
 
     def load_notes(self, notes: DataFrame, **settings: Any) -> Counts:
         """Load notes from the columns `doc_id` and `text`."""
@@ -87,27 +94,32 @@ class Msds:
         with self._lake() as lake:
             return register(self.spark, lake, database, clinical)
 
-    def query(self, query: str, name: str | None = None) -> DataFrame:
-        """Run one of the ready queries. `name` is any of a concept's names."""
-        ready = Query(query, name)
-        asked = self.spark.range(1).select(F.lit(ready.name).alias("asked_name"))
-        return self.spark.sql(ready.sql, None, asked=asked, **{table: self.table(table) for table in ready.tables})
+    def query(self, query: str, name: str | None = None, disease: str | None = None, **filters: Any) -> DataFrame:
+        """Run a ready query. A name is a concept's id or any of its names, and `filters` are the command's options."""
+        asked = Query(query, name, disease, **{key: _plain(value) for key, value in filters.items()})
+        with self._lake() as lake:
+            statement = asked.statement(database := SparkDatabase(lake, asked.filters.clinical, self.spark))
+            return database.frame(statement.sql, **statement.given)
 
     def _config(self, **settings: Any) -> Config:
         return load_config(overrides={key: _plain(value) for key, value in (self._settings | settings).items()})
 
-    @contextmanager
-    def _lake(self) -> Iterator[Lake]:
-        config = self._config()
-        with explaining_failures(config.lake):
-            lake = lake_for(config, lambda: self.spark)
-            lake.format()
-            yield lake
+    def _lake(self) -> AbstractContextManager[Lake]:
+        return open_on_spark(self._config(), self.spark)
 
     def _stages(self, stages: Callable[[Job], None], settings: dict[str, Any]) -> Counts:
         with open_job(self._config(**settings), lambda: self.spark) as job:
             stages(job)
         return {run.stage: run.counts for run in job.runs}
+
+
+@contextmanager
+def open_on_spark(config: Config, spark: SparkSession) -> Iterator[Lake]:
+    """Open a lake that exists, for reading."""
+    with explaining_failures(config.lake):
+        lake = lake_for(config, lambda: spark)
+        lake.format()
+        yield lake
 
 
 def _plain(value: Any) -> Any:

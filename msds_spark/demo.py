@@ -1,21 +1,25 @@
-"""`msds demo`: the bundled sample, from files to tables, a model and a report."""
+"""`msds demo`: the bundled sample, from files to examples, a model, facts, a query and a report."""
 
 import io
 import random
 import shlex
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import redirect_stderr
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, redirect_stderr
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msds_spark.config import Config, ExportConfig
 from msds_spark.errors import UserError
 from msds_spark.extras import can_train
 from msds_spark.lake.arrow_lake import ArrowLake, open_lake
 from msds_spark.lake.examples import open_examples, sample
-from msds_spark.report.page import write_report
+from msds_spark.report.page import FIRST_INVENTED_PMID, write_report
 from msds_spark.tables import ARTICLES, CONCEPTS
+
+if TYPE_CHECKING:
+    from msds_spark.stages.job import Job
 
 SAMPLE = Path(__file__).with_name("sample")
 FILES = {"medline": "citations.nbib", "mesh": "mesh.bin", "semnet": "semnet", "pairs": "pairs.csv"}
@@ -30,6 +34,8 @@ TRIALS = [
     ("propranolol", "migraine disorders", "fatigue"),
     ("furosemide", "heart failure", "hypokalemia"),
     ("amoxicillin", "pneumonia", "diarrhea"),
+    ("propranolol", "hypertension", "fatigue"),
+    ("metformin", "obesity", "nausea"),
 ]
 TITLES = ["{drug} for {disease}", "treatment of {disease} with {drug}", "is {drug} effective in {disease}"]
 BENEFITS = [
@@ -38,6 +44,9 @@ BENEFITS = [
     "{drug} controlled {disease} better than placebo did",
     "{drug} is a useful therapy for {disease}",
 ]
+FAILURES = ["{drug} did not improve {disease} in {count} patients", "{drug} was not effective for {disease}"]
+FAILURE_RATES = {"metformin": 0.7}
+STUDIES = ["Randomized Controlled Trial", "Randomized Controlled Trial", "Clinical Trial", "Observational Study"]
 HARMS = [
     "{drug} caused {harm} in {count} of them",
     "{harm} developed after a month of {drug}",
@@ -46,14 +55,46 @@ HARMS = [
 ]
 
 
-def demo(config: Config, run: Callable[[Config], None]) -> None:
+def demo(
+    config: Config, running: Callable[..., AbstractContextManager["Job"]], command: Callable[[Sequence[str]], int]
+) -> None:
+    """`running` opens a job and prints its summary, and `command` runs a command of `msds`."""
     _refuse_a_real_lake(config.lake)
+    config, extras = config.changed(recipe="default", relation="treats"), ["train"] * can_train()
     with tempfile.TemporaryDirectory() as folder:
         (more := Path(folder, MORE_CITATIONS)).write_text("".join(_composed_citations()))
         inputs = {kind: [str(SAMPLE / name)] for kind, name in FILES.items()}
-        run(config.changed(**inputs | {"medline": [*inputs["medline"], str(more)]}))
+        inputs["medline"].append(str(more))
+        with running(config.changed(**inputs), may_create=True, extras=extras) as job:
+            from msds_spark.stages import pipeline
 
-    lake = open_lake(config.lake)
+            pipeline.run(job)
+    _show_examples(lake := open_lake(config.lake))
+
+    outputs = Path(config.lake if lake.location.is_local else "")
+    if can_train():
+        from msds_spark.predicting import predict_lake
+
+        print("\nNext it labels causes too, trains one model for both relations, and finds the facts.")
+        with running(config.changed(relation="causes")) as job:
+            pipeline.catch_up_and_extract(job)
+        shutil.rmtree(model := outputs / "demo-model", ignore_errors=True)
+        _train_quietly(config.changed(relation="all", train=config.train.changed(model="bilstm", epochs=2)), model)
+        with running(config) as job:
+            predict_lake(job, model)
+        asked = ["what-treats", "hypertension"]
+        hint = f'Try its model:  msds predict {shlex.quote(str(model))} --text "We gave metformin for obesity."'
+    else:
+        asked = ["labelled-treatments", "hypertension"]
+        hint = "With the training extra, it also trains a model and finds facts: pip install '.[train]'"
+    query = ["query", *asked, "--limit", "2", "--lake", config.lake]
+    print(f"\n$ msds {shlex.join(query)}")
+    command(query)
+    write_report(config.lake, outputs / "report.html")
+    print(f"\n{hint}\nOpen its report: {outputs / 'report.html'}")
+
+
+def _show_examples(lake: ArrowLake) -> None:
     print("\nSome of the examples, where 1 means that the [subject] treats the {object}. The articles are invented.")
     for row in sample(open_examples(lake, "default", "treats"), ExportConfig(size=6, ratio="1:1")).to_pylist():
         text = row["sentence"]
@@ -63,16 +104,6 @@ def demo(config: Config, run: Callable[[Config], None]) -> None:
             start, end = row[f"{role}_start"], row[f"{role}_end"]
             text = f"{text[:start]}{brackets[0]}{text[start:end]}{brackets[1]}{text[end:]}"
         print(f"  {row['label']}  {text}")
-
-    outputs = Path(config.lake if lake.location.is_local else "")
-    if can_train():
-        shutil.rmtree(model := outputs / "demo-model", ignore_errors=True)
-        _train_quietly(config.changed(recipe="default"), model)
-        print(f'\nTry its model:  msds predict {shlex.quote(str(model))} --text "We gave metformin for obesity."')
-    else:
-        print("\nWith the training extra, it also trains a model: pip install '.[train]'")
-    write_report(config.lake, outputs / "report.html")
-    print(f"Open its report: {outputs / 'report.html'}")
 
 
 def _train_quietly(config: Config, out: Path) -> None:
@@ -94,15 +125,19 @@ def _refuse_a_real_lake(location: str) -> None:
 def _composed_citations() -> Iterator[str]:
     """Compose enough invented trials to train on."""
     rng = random.Random(0)
-    for pmid in range(990001000, 990001200):
+    for pmid in range(FIRST_INVENTED_PMID + 1000, FIRST_INVENTED_PMID + 1200):
         drug, disease, harm = rng.choice(TRIALS)
-        forms = [rng.choice(TITLES), *rng.sample(BENEFITS, rng.randint(1, 2)), *rng.sample(HARMS, rng.randint(1, 3))]
+        results = FAILURES if rng.random() < FAILURE_RATES.get(drug, 0.12) else BENEFITS
+        forms = [rng.choice(TITLES), *rng.sample(HARMS, rng.randint(1, 3)), *rng.sample(results, rng.randint(1, 2))]
         title, *abstract = (
             form.format(drug=drug, disease=disease, harm=harm, count=rng.randint(2, 99)).capitalize() for form in forms
         )
         fields = [("PMID", pmid), ("DP", rng.randint(1995, 2025)), ("TI", f"{title}: an invented trial.")]
         fields += [
             ("AB", f"{'. '.join(abstract)}."),
+            ("PT", rng.choice(STUDIES)),
+            ("JT", "Journal of Invented Examples"),
+            ("MH", "Humans"),
             ("MH", f"{disease}/drug therapy"),
             ("MH", f"{harm}/chemically induced"),
         ]

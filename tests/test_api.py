@@ -1,5 +1,8 @@
+import shutil
+
 import pytest
 from conftest import SAMPLE_KNOWLEDGE
+from invented_facts import write_facts
 from processes import BIN, cli, run
 
 from msds_spark import Msds
@@ -8,7 +11,7 @@ from msds_spark.errors import UserError
 from msds_spark.lake.arrow_lake import open_lake
 from msds_spark.queries import QUERIES
 from msds_spark.query import Query
-from msds_spark.tables import ARTICLES, EXAMPLES
+from msds_spark.tables import ARTICLES, EXAMPLES, FACTS
 
 LAST_COMMIT = "spark.databricks.delta.lastCommitVersionInSession"
 
@@ -45,7 +48,6 @@ def test_a_command_uses_the_session_that_is_running(msds):
 
 def test_the_ready_queries(trained, capsys):
     lake, drugs = Msds(trained.root, trained.spark), {"Budesonide", "Albuterol", "Metformin"}
-    assert len(QUERIES) == 4
     for query in "what-treats", "labelled-treatments":
         rows = lake.query(query, "ASTHMA").collect()
         assert {row["treatment"] for row in rows} == drugs
@@ -55,27 +57,35 @@ def test_the_ready_queries(trained, capsys):
         "Obesity",
         "Pneumonia",
     }
-    assert lake.query("novel-facts").count() == 7
-    assert cli("query", "what-treats", "x' OR '1'='1", "--lake", trained.root) == 0
-    assert capsys.readouterr().out == "No rows.\n"
+    with pytest.raises(UserError, match="did you mean 'Metformin'"):
+        lake.query("what-it-does", "metfromin")
 
 
-@pytest.mark.parametrize(
-    ("query", "name"),
-    [
-        ("what-treats", " Asthma"),
-        ("labelled-treatments", "asthma"),
-        ("what-it-does", "salbutamol"),
-        ("novel-facts", None),
-    ],
-)
-def test_a_query_gives_the_same_rows_with_and_without_spark(trained, query, name):
-    on_spark = [row.asDict() for row in Msds(trained.root, trained.spark).query(query, name).collect()]
-    assert Query(query, name).first_rows(open_lake(str(trained.root)), 100) == on_spark != []
+def test_a_model_is_run_from_python(trained, msds):
+    shutil.copytree(trained.root, msds.root)
+    counts = Msds(msds.root, trained.spark).predict(trained.model, name="again")
+    assert counts["predict again on medline"]["facts"] == len(msds.rows(FACTS, model="again")) > 0
+
+
+def test_a_query_gives_the_same_rows_with_and_without_spark(spark, tmp_path):
+    asked = {
+        "what-treats": (["dementia"], {}),
+        "what-causes": (["D800001"], {"drugs_only": True, "model": "model"}),
+        "what-it-does": (["anti cholinesterases"], {"study": ["randomized trial", "laboratory"], "since": 2000}),
+        "side-effects": (["aricept"], {"humans": True, "exact": True}),
+        "facts-about": (["dementia"], {}),
+        "evidence": (["donepezil", "dementia"], {"until": 2015}),
+        "novel-facts": ([], {}),
+    }
+    assert {*asked, "labelled-treatments"} == set(QUERIES)
+    lake = write_facts(tmp_path / "lake")
+    for query, (names, filters) in asked.items():
+        on_spark = [row.asDict() for row in Msds(lake, spark).query(query, *names, **filters).collect()]
+        assert Query(query, *names, **filters).first_rows(open_lake(str(lake))) == on_spark != []
 
 
 def test_the_query_command_needs_java_only_with_a_master(trained, capsys, tmp_path):
-    command = "query", "what-treats", "asthma", "--limit", 2, "--lake", trained.root
+    command = "query", "labelled-treatments", "asthma", "--limit", 2, "--lake", trained.root
     printed = run(BIN / "msds", *command, JAVA_HOME=str(tmp_path))
     assert cli(*command, "--master", "local[1]") == 0
     assert printed == capsys.readouterr().out

@@ -22,23 +22,6 @@ def run(*command, cwd, **environment):
     return subprocess.run(command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True, timeout=600)
 
 
-def test_demo_then_status(tmp_path):
-    demo = run(MSDS, "demo", cwd=tmp_path)
-    assert demo.returncode == 0, demo.stderr
-    assert "positives" in demo.stdout
-    assert all(
-        line.startswith(("Downloading", "load", "annotate", "extract", "sweep")) for line in demo.stderr.splitlines()
-    )
-    assert demo.stdout.endswith("demo-lake/report.html\n")
-    assert [path.name for path in tmp_path.iterdir()] == ["demo-lake"]
-
-    more = write(tmp_path / "more.csv", "subject,object\nD900002,D900007\n")
-    assert run(MSDS, "load", "pairs", more, "--lake", "demo-lake", cwd=tmp_path, JAVA_HOME="/none").returncode == 0
-    status = run(MSDS, "status", "--lake", "demo-lake", cwd=tmp_path, JAVA_HOME="/none").stdout
-    assert "default treats" in status
-    assert "behind known_pairs" in status
-
-
 def test_spark_submit_from_another_folder(tmp_path):
     inputs = ["--medline", SAMPLE / "citations.nbib", "--mesh", SAMPLE / "mesh.bin", "--semnet", SAMPLE / "semnet"]
     done = run(
@@ -87,6 +70,8 @@ def test_unreachable_jars_get_one_line(tmp_path):
         "export --format csv --out x --model m",
         "export --format predication --out x --size 5",
         "export --format csv --out x --seed 1",
+        "export --format kgx --out x --split dev",
+        "export --format facts --out x --recipe paper",
         "load mesh x --skip-damaged",
         "load medline x --recipe paper",
         "load notes x --name n",

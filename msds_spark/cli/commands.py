@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from msds_spark.cli.request import Request, runs_query_on_spark
+from msds_spark.cli.request import Request
 from msds_spark.config import Config
 from msds_spark.errors import UserError
 
@@ -67,10 +67,9 @@ def align(request: Request) -> None:
 
 
 def demo(request: Request) -> None:
-    from msds_spark.cli.updating import run
     from msds_spark.demo import demo
 
-    demo(request.config, run)
+    demo(request.config, _running, request.main)
 
 
 def fetch(request: Request) -> None:
@@ -80,31 +79,27 @@ def fetch(request: Request) -> None:
 
 
 def export(request: Request) -> None:
-    from msds_spark.export import export
-    from msds_spark.export_predications import export_predications
+    from msds_spark.export import examples, facts, kgx, semmeddb
 
-    out = Path(request["out"])
-    if request["format"] == "predication":
-        print(f"{export_predications(request.config, request['model'], out):,} predications written to {out}")
-    else:
-        print(f"{export(request.config, request['format'], out):,} examples written to {out}")
+    config, model, out = request.config, request["model"], Path(request["out"])
+    match request["format"]:
+        case "facts":
+            written = f"{facts.export_facts(config, model, out):,} facts"
+        case "kgx":
+            written = "{:,} nodes and {:,} edges".format(*kgx.export_kgx(config, model, out))
+        case "predication":
+            written = f"{semmeddb.export_predications(config, model, out):,} predications"
+        case "sentence":
+            written = f"{semmeddb.export_sentences(config, model, out):,} sentences"
+        case file_format:
+            written = f"{examples.export_examples(config, file_format, out, request['split']):,} examples"
+    print(f"{written} written to {out}")
 
 
 def query(request: Request) -> None:
-    config, asked = request.config, (request["query"], request["name"])
-    if runs_query_on_spark(request):
-        from msds_spark.api import Msds
-        from msds_spark.spark.session import start_spark
+    from msds_spark.cli.querying import query
 
-        answer = Msds(config.lake, start_spark(config.spark, config.lake)).query(*asked)
-        rows = [row.asDict() for row in answer.take(request["limit"])]
-    else:
-        from msds_spark.lake.arrow_lake import open_lake
-        from msds_spark.query import Query
-
-        rows = Query(*asked).first_rows(open_lake(config.lake), request["limit"])
-    blocks = ("".join(f"{column:>12}  {value}\n" for column, value in row.items()) for row in rows)
-    print("\n".join(blocks) or "No rows.\n", end="")
+    query(request)
 
 
 def register(request: Request) -> None:
@@ -125,8 +120,9 @@ def register(request: Request) -> None:
 def report(request: Request) -> None:
     from msds_spark.report.page import write_report
 
-    write_report(request.config.lake, Path(request["out"]), request["models"] or [], bool(request["with_clinical"]))
-    print(f"The report is {request['out']}")
+    out = Path(request["out"])
+    remarks = write_report(request.config.lake, out, request["models"] or [], bool(request["with_clinical"]))
+    print(*remarks, f"The report is {out}", sep="\n")
 
 
 def status(request: Request) -> None:

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from msds_spark.config import INPUT_KINDS, Config
 from msds_spark.lake.location import URI
-from msds_spark.queries import QUERIES
+from msds_spark.queries import QUERIES, purpose_of
 
 RENAMED = {"metamap.binary": "--metamap"}
 SLICE = "recipe relation"
@@ -22,7 +22,7 @@ TRAINING = (
 PUBMED = "fetch.part fetch.files fetch.mirror"
 TRAINING_COMMANDS = ("train", "pretrain", "evaluate", "predict", "experiment")
 COMMANDS = {
-    "demo": ("run the bundled sample, from files to a model and a report", SPARK),
+    "demo": ("run the bundled sample, from files to facts, a query and a report", SPARK),
     "fetch": ("download NLM's public files", f"{PUBMED} fetch.year fetch.supplementary"),
     "run": (
         "load, annotate and extract in one Spark application",
@@ -36,7 +36,7 @@ COMMANDS = {
     "annotate": ("split articles and notes into sentences, and find their concepts", f"{ANNOTATING} {SLICE} {SPARK}"),
     "extract": ("label pairs of concepts by a recipe", f"{SLICE} {SPARK}"),
     "align": ("find a labelled set's pairs in raw text", f"align.match align.text align.cap align.seed share {SPARK}"),
-    "export": ("write examples or predictions to a file", f"{SLICE} {SAMPLE} export.seed"),
+    "export": ("write examples, facts or a graph to a file", f"{SLICE} {SAMPLE} export.seed"),
     "train": (
         "train a model",
         "train.model train.input train.labeled train.labels train.noise_correction train.seed "
@@ -49,7 +49,7 @@ COMMANDS = {
     ),
     "evaluate": ("score a model on a labelled set's test split", HARDWARE),
     "predict": ("find relations with a model: in given pairs, a text, or a whole lake", f"scope {HARDWARE} {SPARK}"),
-    "query": ("run a ready query, on Spark if you name a master", SPARK),
+    "query": ("ask what treats a disease, what a drug does, and on what evidence", SPARK),
     "register": ("put the tables in Spark's catalogue, to be queried by name", SPARK),
     "report": ("write an HTML page about a lake", ""),
     "experiment": (
@@ -59,6 +59,7 @@ COMMANDS = {
     "migrate": ("bring a lake of an earlier release up to this one's format", SPARK),
     "status": ("show what a lake holds", ""),
 }
+EXAMPLE_FORMATS, FACT_FORMATS = ("parquet", "opennre", "csv"), ("facts", "kgx", "predication", "sentence")
 EXPERIMENTS = ["msds-table2", "msds-table3", "msds-figure2", "msds-table4", "wan-table3", "ablation", "curve"]
 
 
@@ -82,8 +83,8 @@ def build_parser() -> argparse.ArgumentParser:
         )
         for key in settings_of(name):
             command.add_argument(flag_of(key), dest=key, **_option_for(key))
-    _add_data_arguments({name: command.add_argument for name, command in commands.choices.items()})
-    _add_model_arguments({name: command.add_argument for name, command in commands.choices.items()})
+    for add_arguments in _add_data_arguments, _add_reading_arguments, _add_model_arguments:
+        add_arguments({name: command.add_argument for name, command in commands.choices.items()})
     return parser
 
 
@@ -115,12 +116,29 @@ def _add_data_arguments(add: dict[str, Any]) -> None:
     add["align"](
         "--labeled", metavar="NAME", type=_plain_word, required=True, help="the set whose training split to use"
     )
-    add["export"]("--format", choices=["parquet", "opennre", "csv", "predication"], required=True)
-    add["export"]("--model", metavar="NAME", help="whose predictions to write as SemMedDB's PREDICATION table")
-    add["export"]("--out", type=_local_path, metavar="PATH", required=True)
-    add["query"]("query", choices=list(QUERIES))
-    add["query"]("name", nargs="?", metavar="NAME", help="any name of a disease or a drug")
-    add["query"]("--limit", type=_count, default=10, metavar="N", help="default: 10")
+
+
+def _add_reading_arguments(add: dict[str, Any]) -> None:
+    formats = "the first three are for examples; predication and sentence are SemMedDB's tables"
+    add["export"]("--format", choices=[*EXAMPLE_FORMATS, *FACT_FORMATS], required=True, help=formats)
+    add["export"]("--split", choices=["train", "dev", "test"], help="only the examples of this split's documents")
+    add["export"]("--out", type=_local_path, metavar="PATH", required=True, help="a file; for kgx, a folder")
+    for command in "export", "query":
+        add[command]("--model", metavar="NAME", help="only this model's facts")
+    purposes = " ".join(f"{name}: {purpose_of(name)}" for name in QUERIES)
+    add["query"]("query", choices=list(QUERIES), metavar="QUERY", help=purposes)
+    add["query"]("names", nargs="*", metavar="NAME", help="any name of a disease or a drug, or its id")
+    add["query"]("--exact", action="store_true", help="leave out narrower diseases, and the drugs of a class")
+    add["query"]("--since", type=_count, metavar="YEAR", help="only documents of this year or later")
+    add["query"]("--until", type=_count, metavar="YEAR", help="only documents of this year or earlier")
+    kinds = "only these kinds of study, such as randomized-trial,meta-analysis"
+    add["query"]("--study", type=lambda names: names.split(","), action="extend", metavar="A,B", help=kinds)
+    add["query"]("--humans", action="store_true", help="only studies of people")
+    add["query"]("--drugs-only", action="store_true", help="for what-causes: only the drugs that have this side effect")
+    add["query"]("--clinical", action="store_true", help="ask of the clinical notes, not the literature")
+    add["query"]("--limit", type=_count, metavar="N", help="default: 10 rows of text, and every row of CSV or JSON")
+    add["query"]("--format", choices=["text", "csv", "json"], default="text", help="default: text")
+    add["query"]("--out", type=_local_path, metavar="FILE", help="write the CSV or JSON here")
     add["register"]("--database", type=_plain_word, default="msds", metavar="NAME", help="default: msds")
     add["register"]("--clinical", dest="with_clinical", action="store_true", help="also fill NAME_clinical")
     add["report"]("--out", type=_local_path, metavar="FILE", default="report.html", help="default: report.html")

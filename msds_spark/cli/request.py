@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from msds_spark.cli.parser import SPARK, flag_of, settings_of
+from msds_spark.cli.parser import EXAMPLE_FORMATS, SPARK, flag_of, settings_of
 from msds_spark.config import INPUT_KINDS, Config, load_config
 from msds_spark.errors import UserError
 
@@ -61,12 +61,13 @@ def _conditions(request: Request) -> Iterator[tuple[str, object, str]]:
         yield "fetch.part fetch.files", kind == "pubmed", "`fetch pubmed`"
         yield "fetch.year fetch.supplementary", kind == "mesh", "`fetch mesh`"
     elif command == "export":
-        is_examples = request["format"] != "predication"
-        yield "model", not is_examples, "--format predication"
-        yield "recipe relation export.size export.ratio export.seed", is_examples, "exporting examples"
+        is_examples = request["format"] in EXAMPLE_FORMATS
+        yield "model", not is_examples, "exporting a model's facts"
+        yield "recipe split export.size export.ratio export.seed", is_examples, "exporting examples"
         yield "export.seed", config.export.size or config.export.ratio, "a sample by --size or --ratio"
     elif command == "query":
         yield SPARK, runs_query_on_spark(request), "a query with --master"
+        yield "out", request["format"] != "text", "--format csv or json"
     elif command == "predict":
         is_text, is_file = request["text"] is not None, bool(request["input"])
         yield f"name scope {SPARK}", not is_text and not is_file, "scoring a whole lake"

@@ -1,5 +1,15 @@
-"""The SQL of the ready queries."""
+"""The SQL of the ready queries, and of the parts that they share. Each text runs on both Spark and DuckDB."""
 
 from pathlib import Path
 
-QUERIES = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.sql"))}
+
+def _read(pattern: str) -> dict[str, str]:
+    return {path.stem: path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob(pattern))}
+
+
+QUERIES, PARTS = _read("*.sql"), _read("parts/*.sql")
+
+
+def purpose_of(query: str) -> str:
+    """A query's first line says what it gives."""
+    return QUERIES[query].partition("\n")[0].removeprefix("-- ")

@@ -1,5 +1,8 @@
--- The best-supported facts that no table of known pairs has. Needs `msds predict --lake DIR`.
-SELECT subject_name, relation, object_name, documents, slice(doc_ids, 1, 5) AS some_pmids, model
-FROM {facts}
-WHERE is_novel
-ORDER BY documents DESC, subject_name, object_name, relation, model
+-- The best-supported facts that the known pairs lack.
+WITH chosen AS (
+  SELECT e.* FROM {evidence} e JOIN {facts} f USING (model, subject_id, relation, object_id) WHERE f.is_novel
+)
+SELECT subject_name, relation, object_name, some_pmids, {support}
+FROM {tallies}
+WHERE documents > 0
+ORDER BY evidence_score DESC, documents DESC, subject_name, object_name, relation, model, subject_id, object_id

@@ -1,7 +1,7 @@
--- What a model says treats the named disease, with its best sentence. Needs `msds predict --lake DIR`.
-SELECT f.subject_name AS treatment, f.documents, f.is_novel, f.model,
-       max_by(p.doc_id, (p.score, p.doc_id)) AS pmid, max_by(p.sentence, (p.score, p.doc_id, p.sentence_index)) AS evidence
-FROM {facts} f JOIN {predictions} p USING (model, subject_id, relation, object_id)
-WHERE relation = 'treats' AND object_id IN (SELECT concept_id FROM {terms} JOIN {asked} ON lower(term) = lower(asked_name))
-GROUP BY ALL
-ORDER BY documents DESC, treatment, model
+-- What treats a disease.
+WITH chosen AS (SELECT * FROM {evidence} WHERE relation = 'treats' AND object_id IN (SELECT concept_id FROM {diseases}))
+SELECT subject_name AS treatment, object_name AS disease, {support},
+       (SELECT min(matched) FROM {asked}) AS matched
+FROM {tallies}
+WHERE documents > 0
+ORDER BY evidence_score DESC, documents DESC, subject_name, object_name, relation, model, subject_id, object_id

@@ -1,0 +1,1 @@
+"""`msds export`: examples, facts, a graph, and SemMedDB's tables, as files."""
