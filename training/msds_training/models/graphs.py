@@ -37,7 +37,8 @@ class Graphs:
         if pack.shape not in self._captured:
             return None
         captured, replays = self._captured[pack.shape]
-        captured.numbers.copy_(pack.numbers)
+        if captured is not pack:
+            captured.numbers.copy_(pack.numbers)
         for replay, stage in zip(replays, stages, strict=True):
             states = replay(states, *stage.weights)
         self._awaits_backward, states = True, states.clone()

@@ -42,13 +42,15 @@ class Quantised:
     def __init__(self, weight: Tensor, bias: Tensor, dtype: torch.dtype) -> None:
         self._scales = weight.abs().amax(1).clamp(min=1e-12) / MOST_INT8
         self._weight = torch.ops.onednn.qlinear_prepack((weight / self._scales[:, None]).round().to(torch.int8), None)
-        self._zeros, self._bias, self._dtype = torch.zeros(len(weight), dtype=torch.int64), bias, dtype
+        self._zeros, self._bias = torch.zeros(len(weight), dtype=torch.int64), bias.to(dtype)
 
     def __call__(self, values: Tensor, then_gelu: bool = False) -> Tensor:
-        step = values.abs().amax(1, keepdim=True).float().clamp_(min=1e-12) / MOST_INT8
-        whole = torch.addcmul(torch.tensor(128.5), values, 1 / step).to(torch.uint8)
+        values = values.float()
+        step = values.abs().amax(1, keepdim=True).clamp_(min=1e-12) / MOST_INT8
+        # oneDNN is fast only on unsigned inputs, and torch only in making signed ones.
+        whole = (values * (1 / step)).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
         found = torch.ops.onednn.qlinear_pointwise(
-            whole, 1.0, 128, self._weight, self._scales, self._zeros, None, 1.0, 0, torch.float32, "none", [], ""
+            whole, 1.0, 128, self._weight, self._scales, self._zeros, None, 1.0, 0, self._bias.dtype, "none", [], ""
         )
-        found = found.mul_(step).add_(self._bias).to(self._dtype)
+        torch.addcmul(self._bias, found, step.to(found.dtype), out=found)
         return F.gelu(found) if then_gelu else found
