@@ -73,6 +73,8 @@ def test_a_cui_has_its_descriptors_ancestors_and_marks(msds, mesh, tmp_path, ord
     concepts = msds.rows(CONCEPTS, vocabulary="umls")
     assert [row["name"] for row in concepts if row["is_generic"]] == ["Patients"]
     assert [row["name"] for row in concepts if row["is_drug"]] == names[:3]
+    msds.load(terms=write(tmp_path / "mine.csv", "concept_id,semantic_types\nC9000004,T200\n"))
+    assert msds.rows(CONCEPTS, concept_id="C9000004")[0]["is_drug"]
 
 
 def test_verdicts_become_evidence_and_facts(msds, mesh, tmp_path):

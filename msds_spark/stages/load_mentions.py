@@ -94,7 +94,7 @@ def _list_genes(job: Job) -> int:
     best = names.agg(F.count("*").alias("count"), F.min("file").alias("file")).groupBy("concept_id")
     named = best.agg(F.max(F.struct("is_symbol", "count", "name", "file")).alias("best")).select("concept_id", "best.*")
     constants = {
-        **{name: F.array() for name in ("tree_numbers", "actions", "mapped_to")},
+        **{name: F.array().cast("array<string>") for name in ("tree_numbers", "actions", "mapped_to")},
         **{"semantic_types": F.array(F.lit(GENE_TYPE)), "types_file": F.col("file")},
         **{"term": F.col("name"), "preferred": F.lit(True), "in_mesh": F.lit(False)},
         "vocabulary": F.lit(GENE_VOCABULARY),

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from msds_spark.arrays import Bools, any_match, any_member
 
-DRUG_TYPES, CLINICAL_DRUG = ("T121", "T195"), "T200"
+DRUG_TYPES = ("T121", "T195")
 MEDICAL_USES, TOXIC_ACTIONS, CONTRAST_MEDIA = "D27.505", "D27.888", "D27.505.259.500"
 # A substance with a toxic action is a medicine only if it has one of these: a therapeutic use, or an action on
 # hormones or on the peripheral nerves.
@@ -49,5 +49,5 @@ def is_drug(concepts: pa.Table) -> Bools:
     is_heading = is_under("D")
     seems_other = (is_heading & has_type(OTHER_TYPES)) | is_under(*OTHER_BRANCHES)
     is_other = (seems_other & ~acts_as(MEDICAL_USES)) | (acts_as(TOXIC_ACTIONS) & ~acts_as(*USES_OF_POISONS))
-    is_sure = acts_as(CONTRAST_MEDIA) | is_under(*MEDICINE_BRANCHES) | has_type([CLINICAL_DRUG])
+    is_sure = acts_as(CONTRAST_MEDIA) | is_under(*MEDICINE_BRANCHES)
     return (has_type(DRUG_TYPES) & ~is_other) | is_sure

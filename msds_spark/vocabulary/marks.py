@@ -6,9 +6,13 @@ from collections.abc import Mapping
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from msds_spark.arrays import any_match, to_numpy
 from msds_spark.tables import CONCEPTS
 from msds_spark.vocabulary.drugs import is_drug
 from msds_spark.vocabulary.generic import is_generic
+
+CLINICAL_DRUG = "T200"
+"""A concept of this type is always a drug, so a user can make it one."""
 
 
 def marked(concepts: pa.Table, chosen: Mapping[str, bool], mesh: pa.Table | None = None) -> pa.Table:
@@ -20,6 +24,7 @@ def marked(concepts: pa.Table, chosen: Mapping[str, bool], mesh: pa.Table | None
         marks[name] = pa.array(rule(concepts))
         if mesh:
             marks[name] = _overruled(marks[name], concepts["descriptor_id"], mesh["concept_id"], pa.array(rule(mesh)))
+    marks["is_drug"] = to_numpy(marks["is_drug"]) | any_match(concepts["semantic_types"], CLINICAL_DRUG)
     ids, values = pa.array(chosen, pa.string()), pa.array(chosen.values(), pa.bool_())
     marks["is_generic"] = _overruled(marks["is_generic"], concepts["concept_id"], ids, values)
     return pa.table({name: marks[name] if name in marks else concepts[name] for name in CONCEPTS.columns})
