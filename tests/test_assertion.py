@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from msds_spark.supervise.assertion import ASSERTIONS, MASKS, assertions
+from msds_spark.supervise.assertion import MASKS, assertions
+from msds_spark.tables import ASSERTIONS
 
 CASES = {
     "asserted": [

@@ -2,9 +2,11 @@
 
 import gc
 import json
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,9 @@ from msds_spark.config import Config
 from msds_spark.errors import UserError
 from msds_spark.lake.arrow_lake import open_lake
 from msds_spark.lake.examples import open_examples
-from msds_spark.tables import STATED
+from msds_spark.lake.labeled import is_set_of_documents
+from msds_spark.supervise.recipe import EVERY_RELATION
+from msds_spark.tables import ALIGNED, ASSERTED, STATED
 from msds_training.hardware import Hardware
 from msds_training.predictor import Predictor
 
@@ -24,11 +28,20 @@ gc.freeze()  # Otherwise each full collection walks all of torch's objects again
 
 
 def train(request: Request) -> None:
-    from msds_training.train import train
-
     if {"encoder", "model"} & request.config.train.model_fields_set == {"encoder"}:
         raise UserError("--encoder is for --model encoder")
-    on_each_worker(request, train)
+    module = "joint_training.train" if _is_joint(request.config) else "train"
+    on_each_worker(request, import_module(f"msds_training.{module}").train)
+
+
+def _is_joint(config: Config) -> bool:
+    """A file, or a set of labelled or aligned pairs, has no abstracts, so it gets a model of pairs."""
+    wanted = config.train
+    if (config.relation, wanted.model) != (EVERY_RELATION, "encoder") or wanted.input or config.clinical:
+        return False
+    if wanted.labeled:
+        return is_set_of_documents(open_lake(config.lake), wanted.labeled.split(",")[0])
+    return not (config.recipe or "").startswith(ALIGNED)
 
 
 def pretrain(request: Request) -> None:
@@ -44,8 +57,15 @@ def experiment(request: Request) -> None:
 
 
 def evaluate(request: Request) -> None:
-    predictor = Predictor(request["model"], Hardware.choose(request.config.train))
-    metrics = predictor.evaluate(open_lake(request.config.lake), request["labeled"], request["split"])
+    config, asked = request.config, (request["labeled"], request["split"])
+    lake, hardware = open_lake(config.lake), Hardware.choose(config.train)
+    if is_set_of_documents(lake, request["labeled"]):
+        from msds_training.evaluation import evaluate_abstracts
+        from msds_training.text import Extractor
+
+        metrics = evaluate_abstracts(Extractor(request["model"], config.lake, hardware=hardware), *asked)
+    else:
+        metrics = Predictor(request["model"], hardware).evaluate(lake, *asked)
     print(json.dumps(metrics) if request["json"] else "\n".join(_metric_lines(metrics)))
 
 
@@ -78,11 +98,19 @@ def _predict_text(request: Request, lake: str | None) -> None:
 
     extractor = Extractor(request["model"], lake, request["like"], Hardware.choose(request.config.train))
     found = extractor(request["text"], least_score=0)
-    lines = [
-        f"{one.score:.2f}  {one.subject}  {'not: ' * (one.score < STATED)}{one.relation}  {one.object}" for one in found
-    ]
-    plain = "\n".join(lines) or "No two concepts in it have this relation's types, or a sentence is too crowded."
-    print(json.dumps([one._asdict() for one in found]) if request["json"] else plain)
+    if request["json"]:
+        print(json.dumps([one._asdict() for one in found]))
+    for one in found * (not request["json"]):
+        verdict = "not: " if one.score < STATED else "" if one.assertion == ASSERTED else f"{one.assertion}: "
+        places = f"[{one.subject_start}:{one.subject_end}, {one.object_start}:{one.object_end}]"
+        print(f"{one.score:.2f}  {one.subject}  {verdict}{one.relation}  {one.object}  {places}")
+    if not found:
+        reasons = extractor.why_no_pairs(request["text"]) or ["It names no concept of the vocabulary."]
+        lines = "".join(f"\n  {reason}" for reason in reasons)
+        print(
+            f"No sentence has a subject and an object that suit each other.{lines}",
+            file=sys.stderr if request["json"] else None,
+        )
 
 
 def _predict_lake(request: Request, folder: Path) -> None:

@@ -3,11 +3,12 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from msds_spark.annotate.sentences import split_abstract
 from msds_spark.arrays import hashes, is_drawn
 from msds_spark.errors import UserError
 from msds_spark.lake.base import Lake
 from msds_spark.supervise.held_out import HeldOut
-from msds_spark.tables import LABELED
+from msds_spark.tables import LABELED, LABELED_DOCUMENTS, Table
 
 SHARE_SEED = 1 << 40  # This is far from the seeds that cut development sets.
 
@@ -17,11 +18,19 @@ def is_open_set(lake: Lake, name: str) -> bool:
     return {"name": name} in lake.partitions(LABELED)
 
 
-def read_labeled(lake: Lake, name: str, split: str, share: float = 1.0) -> pa.Table:
+def is_set_of_documents(lake: Lake, name: str) -> bool:
+    return any({"name": name} in lake.partitions(table) for table in (LABELED_DOCUMENTS, LABELED_DOCUMENTS.clinical))
+
+
+def read_labeled(lake: Lake, name: str, split: str, share: float = 1.0, kind: Table = LABELED) -> pa.Table:
     """`share` keeps that much of the split's documents, and always the same ones."""
-    for table in LABELED, LABELED.clinical:
+    for table in kind, kind.clinical:
         if rows := lake.read(table, name=name, split=split):
             return rows.filter(is_drawn(hashes(rows["doc_id"].combine_chunks()), share, SHARE_SEED))
+    if kind == LABELED and is_set_of_documents(lake, name):
+        raise UserError(
+            f"the set {name} labels whole abstracts, which only `--relation all --model encoder` learns from"
+        )
     closed = "" if lake.may_read_clinical else " that you may read"
     raise UserError(
         f"{lake.root}: this lake has no {split} split of a set named {name}{closed}; see `msds load labeled`"
@@ -35,4 +44,8 @@ def held_out_pairs(lake: Lake, **equal: str) -> pa.Table:
 
 
 def held_out_sentences(lake: Lake) -> HeldOut:
-    return HeldOut(held_out_pairs(lake)["sentence"].to_pylist())
+    """The sentences of abstracts in a development or test split are among them."""
+    documents = pa.concat_tables(map(lake.read, (LABELED_DOCUMENTS, LABELED_DOCUMENTS.clinical)))
+    abstracts = documents.filter(pc.field("split") != "train").select(["title", "abstract"]).to_pylist()
+    sentences = (one for row in abstracts for one in (row["title"], *split_abstract(row["abstract"])))
+    return HeldOut([*held_out_pairs(lake)["sentence"].to_pylist(), *sentences])

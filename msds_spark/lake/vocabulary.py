@@ -40,11 +40,26 @@ def read_concepts(lake: Lake, columns: list[str], with_genes: bool = True) -> pa
 
 def read_knowledge(lake: Lake, relations: Iterable[str]) -> Knowledge:
     """Read the concepts, and the types that these relations may hold between."""
-    concepts = read_concepts(lake, ["concept_id", "descriptor_id", "semantic_types", "vocabulary"])
+    concepts = read_concepts(
+        lake, ["concept_id", "descriptor_id", "semantic_types", "is_generic", "is_drug", "vocabulary"]
+    )
     aliases, types = lake.read(ALIASES), valid_types(lake, relations)
     # A new gene comes with the documents that mention it, and changes nothing for the others.
     others = concepts.filter(pc.field("vocabulary") != GENE_VOCABULARY)
     return Knowledge(concepts, aliases, types, repr((content_hash(others), content_hash(aliases), sorted(types))))
+
+
+def read_tree(lake: Lake) -> pa.Table:
+    return lake.read(
+        CONCEPTS, ["concept_id", "descriptor_id", "name", "tree_numbers", "actions", "mapped_to"], vocabulary="mesh"
+    )
+
+
+def read_knowledge_with_tree(lake: Lake) -> Knowledge:
+    knowledge, tree = read_knowledge(lake, []), read_tree(lake)
+    knowledge.set_tree(tree)
+    knowledge.fingerprint += str(content_hash(tree))
+    return knowledge
 
 
 def read_names(lake: Lake) -> NamedConcepts:

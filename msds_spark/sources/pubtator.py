@@ -38,6 +38,15 @@ class Document(NamedTuple):
     """These are its diseases, chemicals and genes, in the order of the text."""
 
 
+class TextRecord(NamedTuple):
+    """This is one document of PubTator text, with the fields of each of its other lines."""
+
+    doc_id: str
+    passages: list[str]
+    mentions: list[list[str]]
+    relations: list[list[str]]
+
+
 def read_pubtator(path: Path) -> Iterator[Document]:
     if archives.is_archive(first_block(path)):
         return archives.read_archive(path, FILE_SUFFIXES, _read_file)
@@ -67,21 +76,27 @@ def _mention(passage: str, start: int, text: str, kind: str, ids: str, name: str
     ]
 
 
-def _text_documents(path: Path) -> Iterator[Document]:
+def text_records(path: Path) -> Iterator[TextRecord]:
     with open_text(path) as file:
         lines = ((number, line.lstrip("\ufeff").rstrip("\n")) for number, line in enumerate(file, 1) if line.strip())
         for doc_id, own in groupby(lines, lambda line: re.split(r"[|\t]", line[1], maxsplit=1)[0]):
-            text, found = "", {}
+            record = TextRecord(doc_id, [], [], [])
             for number, line in own:
                 fields = line.split("\t")
                 if passage := TEXT_LINE.match(line):
-                    text += line[passage.end() :] + " "
-                elif len(fields) < 4 or len(fields) < 4 + fields[1].isdecimal() or not text:
+                    record.passages.append(line[passage.end() :])
+                elif len(fields) < 4 or len(fields) < 4 + fields[1].isdecimal() or not record.passages:
                     raise UserError(f"{path}: line {number} is truncated, or is not in PubTator's format")
-                elif fields[1].isdecimal():  # The other lines are relations.
-                    start = int(fields[1][:12])
-                    found[start, line] = _mention(text, start, fields[3], fields[4], "".join(fields[5:6]))
-            yield Document(doc_id, [mention for _, own_mentions in sorted(found.items()) for mention in own_mentions])
+                else:
+                    (record.mentions if fields[1].isdecimal() else record.relations).append(fields)
+            yield record
+
+
+def _text_documents(path: Path) -> Iterator[Document]:
+    for record in text_records(path):
+        text = "".join(f"{passage} " for passage in record.passages)
+        found = sorted({(int(one[1][:12]), one[3], one[4], "".join(one[5:6])) for one in record.mentions})
+        yield Document(record.doc_id, [mention for fields in found for mention in _mention(text, *fields)])
 
 
 def _from_bioc(document: dict[str, Any]) -> Document:

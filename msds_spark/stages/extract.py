@@ -12,7 +12,7 @@ from msds_spark.corpora import CORPORA, LITERATURE
 from msds_spark.errors import UserError
 from msds_spark.lake.files import loaded_files
 from msds_spark.lake.slices import Slice
-from msds_spark.lake.vocabulary import read_knowledge, require_vocabulary, valid_types, vocabulary_name
+from msds_spark.lake.vocabulary import read_knowledge, read_tree, require_vocabulary, valid_types, vocabulary_name
 from msds_spark.spark.dataframes import MOST_ROWS_TO_BROADCAST, apply_kernel, cached, count_where, for_join
 from msds_spark.spark.shipping import ship
 from msds_spark.stages.job import Job
@@ -22,7 +22,7 @@ from msds_spark.supervise import labelling
 from msds_spark.supervise.indexing import INDEXING, descriptor_numbers, encode_indexing
 from msds_spark.supervise.pairs import SENTENCE_COLUMNS
 from msds_spark.supervise.recipe import Recipe, load_recipe, load_recipes
-from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, KNOWLEDGE, KNOWN_PAIRS, LEDGER, PREDICATIONS, TERMS
+from msds_spark.tables import ARTICLES, EXAMPLES, KNOWLEDGE, KNOWN_PAIRS, LEDGER, PREDICATIONS, TERMS
 from msds_spark.vocabulary.namespaces import check_namespace, refuse_cuis
 
 OUTPUT = pa.schema(
@@ -32,7 +32,6 @@ OUTPUT = pa.schema(
     ]
 )
 BATCH_SIZE = 80_000  # Arrow compiles a recipe's patterns anew for each batch, which is half the cost of a small one.
-TREE_COLUMNS = ["concept_id", "descriptor_id", "name", "tree_numbers", "actions", "mapped_to"]
 
 
 def slices_to_label(job: Job) -> list[Slice]:
@@ -79,7 +78,7 @@ def extract(job: Job, target: Slice) -> None:
     with job.stage(name, [corpus.documents, corpus.sentences, *KNOWLEDGE], [corpus.examples]) as run:
         knowledge = read_knowledge(lake, [recipe.known_as])
         known, run.counts = read_known_pairs(job, recipe.known_as, knowledge.ids)
-        tree = lake.read(CONCEPTS, TREE_COLUMNS, vocabulary="mesh")
+        tree = read_tree(lake)
         terms = lake.read(TERMS, ["concept_id", "term", "preferred"], in_mesh=True)
 
         @contextmanager

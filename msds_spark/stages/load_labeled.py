@@ -9,48 +9,67 @@ import pyarrow.compute as pc
 from msds_spark.errors import UserError, withholding_text
 from msds_spark.sources.labeled import READERS
 from msds_spark.sources.labeled.pair import NO_RELATION, LabeledPair
+from msds_spark.sources.labeled.pubtator import read_documents
 from msds_spark.stages.job import Job
-from msds_spark.tables import LABELED, REJECTS, Reject
+from msds_spark.tables import LABELED, LABELED_DOCUMENTS, REJECTS, Reject
 
 
 def load_labeled(job: Job, paths: Sequence[str], name: str, file_format: str) -> None:
     """The splits that these files have replace the set's earlier ones."""
     is_clinical = job.config.clinical or file_format == "i2b2"
-    table, other = (LABELED.clinical, LABELED) if is_clinical else (LABELED, LABELED.clinical)
+    kind = LABELED_DOCUMENTS if file_format == "pubtator" else LABELED
+    table = kind.clinical if is_clinical else kind
     with job.stage(f"load labeled {name}", writes=[table]) as run, withholding_text(is_clinical):
-        if {"name": name} in job.lake.partitions(other):
-            raise UserError(f"{job.lake.root}/{other.name}: it already has a set named {name}; choose another --name")
-        records = list(READERS[file_format](paths))
-        pairs = [record for record in records if isinstance(record, LabeledPair)]
-        rejects = [record for record in records if isinstance(record, Reject)]
-        if not pairs:
-            cause = f": {rejects[0].file}, line {rejects[0].position}: {rejects[0].reason}" if rejects else ""
-            raise UserError(f"{paths[0]}: there are no labelled pairs in {file_format} format{cause}")
-        if len(asked := {pair.relation for pair in pairs if not pair.label} - {NO_RELATION}) > 1:
-            raise UserError(
-                f"{paths[0]}: it has yes-or-no labels for {' and '.join(sorted(asked))}; give each its own --name"
-            )
+        for other in LABELED, LABELED.clinical, LABELED_DOCUMENTS, LABELED_DOCUMENTS.clinical:
+            if other != table and {"name": name} in job.lake.partitions(other):
+                raise UserError(
+                    f"{job.lake.root}/{other.name}: it already has a set named {name}; choose another --name"
+                )
+        rows, run.counts = (
+            _documents(paths, name) if file_format == "pubtator" else _pairs(job, paths, name, file_format)
+        )
+        kept = job.lake.read(table, name=name).filter(~pc.field("split").isin(rows["split"].unique()))
+        job.lake.replace(table, pa.concat_tables([kept, rows]), name=name)
 
-        rows = [
-            (
-                p.doc_id,
-                p.sentence,
-                *p.subject,
-                *p.object,
-                p.relation,
-                p.label,
-                p.distant_label,
-                p.split,
-                name,
-                p.graded_label,
-            )
-            for p in pairs
-        ]
-        splits = Counter(pair.split for pair in pairs)
-        kept = job.lake.read(table, name=name).filter(~pc.field("split").isin(list(splits)))
-        job.lake.add_missing(REJECTS, rejects)
-        job.lake.replace(table, pa.concat_tables([kept, table.arrow(rows)]), name=name)
-        positives = Counter(pair.split for pair in pairs if pair.label)
-        run.counts = {"rejected": len(rejects)}
-        for split, count in splits.items():
-            run.counts |= {f"{split}_pairs": count, f"{split}_pairs_with_a_relation": positives[split]}
+
+def _pairs(job: Job, paths: Sequence[str], name: str, file_format: str) -> tuple[pa.Table, dict[str, int]]:
+    records = list(READERS[file_format](paths))
+    pairs = [record for record in records if isinstance(record, LabeledPair)]
+    rejects = [record for record in records if isinstance(record, Reject)]
+    if not pairs:
+        cause = f": {rejects[0].file}, line {rejects[0].position}: {rejects[0].reason}" if rejects else ""
+        raise UserError(f"{paths[0]}: there are no labelled pairs in {file_format} format{cause}")
+    if len(asked := {pair.relation for pair in pairs if not pair.label} - {NO_RELATION}) > 1:
+        raise UserError(
+            f"{paths[0]}: it has yes-or-no labels for {' and '.join(sorted(asked))}; give each its own --name"
+        )
+    job.lake.add_missing(REJECTS, rejects)
+
+    counts, positives = {"rejected": len(rejects)}, Counter(pair.split for pair in pairs if pair.label)
+    for split, count in Counter(pair.split for pair in pairs).items():
+        counts |= {f"{split}_pairs": count, f"{split}_pairs_with_a_relation": positives[split]}
+    rows = [
+        (
+            p.doc_id,
+            p.sentence,
+            *p.subject,
+            *p.object,
+            p.relation,
+            p.label,
+            p.distant_label,
+            p.split,
+            name,
+            p.graded_label,
+        )
+        for p in pairs
+    ]
+    return LABELED.arrow(rows), counts
+
+
+def _documents(paths: Sequence[str], name: str) -> tuple[pa.Table, dict[str, int]]:
+    """Of an abstract that two files of one split have, the labels that cover more relations are kept."""
+    documents = sorted(read_documents(paths), key=lambda one: len(one.covers))
+    distinct, counts = {(one.split, one.doc_id): one for one in documents}.values(), Counter[str]()
+    for one in distinct:
+        counts.update({f"{one.split}_abstracts": 1, f"{one.split}_relations": len(one.relations)})
+    return LABELED_DOCUMENTS.arrow([(*one, name) for one in distinct]), dict(counts)

@@ -3,14 +3,16 @@
 # A pattern is easiest to read on one line.
 # ruff: noqa: E501
 
+from collections.abc import Mapping
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from msds_spark.arrays import Bools, Ints, to_numpy
 
-ASSERTIONS = ("asserted", "negated", "contraindicated", "uncertain")
 ASSERTED, NEGATED, CONTRAINDICATED, UNCERTAIN = range(4)
+"""These are positions in the names of the assertions."""
 MASKS = ("\x01", "\x02")
 VERSION = 1
 """Increase this whenever a cue changes, so that existing lakes are scored again."""
@@ -83,15 +85,16 @@ def assertions(masked: pa.Array) -> Ints:
         masked = pc.replace_substring_regex(masked, pattern, replacement)
     found = np.full(len(masked), ASSERTED)
     for assertion in UNCERTAIN, NEGATED, CONTRAINDICATED:
-        found[_matches(masked, _CUES[assertion])] = assertion
-    found[_matches(masked, [_PRESUPPOSED])] = ASSERTED
+        found[matches(masked, _CUES[assertion])] = assertion
+    found[matches(masked, [_PRESUPPOSED])] = ASSERTED
     return found
 
 
-def _matches(texts: pa.Array, patterns: list[str]) -> Bools:
+def matches(texts: pa.Array, patterns: list[str], parts: Mapping[str, str] = _PARTS) -> Bools:
+    """Tell whether each text has any of the patterns, in which the names of `parts` stand for their values."""
     found = np.zeros(len(texts), bool)
     for pattern in patterns:
-        for name, part in _PARTS.items():
+        for name, part in parts.items():
             pattern = pattern.replace(name, part)
         found |= to_numpy(pc.match_substring_regex(texts, pattern))
     return found

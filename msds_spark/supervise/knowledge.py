@@ -26,6 +26,9 @@ class Knowledge:
         self.ids = ConceptIds(concepts["concept_id"].combine_chunks(), aliases)
         self.descriptor_id = concepts["descriptor_id"].combine_chunks().dictionary_encode()
         self.descriptor: Ints = to_numpy(self.descriptor_id.indices.fill_null(-1)).astype(np.int64)
+        self.is_generic, self.is_drug = (
+            to_numpy(concepts[name].combine_chunks().fill_null(False)) for name in ("is_generic", "is_drug")
+        )
 
         # Millions of concepts share a few hundred sets of types.
         encoded = pc.binary_join(concepts["semantic_types"], " ").combine_chunks().dictionary_encode()
@@ -66,6 +69,17 @@ class Knowledge:
         assert self._broader is not None
         position, descriptors = flatten(self._broader.take(concept))
         return position, to_numpy(descriptors).astype(np.int64)
+
+    def ancestors(self, concept: Ints) -> tuple[Ints, Ints]:
+        """Do what `broader` does, at any distance."""
+        concept_of = np.zeros(len(self.descriptor_id.dictionary) + 1, np.int64)
+        concept_of[self.descriptor] = np.arange(len(self.descriptor))
+        found = new = np.unique(pack(*self.broader(concept)))
+        while len(new):
+            at, above = self.broader(concept_of[new & 0xFFFFFFFF])
+            new = np.setdiff1d(pack(new[at] >> 32, above), found)
+            found = np.concatenate([found, new])
+        return found >> 32, found & 0xFFFFFFFF
 
     def has_types(self, wanted: Collection[str], concept: Ints) -> Bools:
         """Tell whether each concept has one of the `wanted` semantic types or MeSH descriptors."""

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from msds_spark.arrays import Ints, expand
-from msds_spark.supervise.assertion import ASSERTIONS, UNCERTAIN
+from msds_spark.supervise.assertion import UNCERTAIN
 from msds_spark.supervise.knowledge import ROLES
 from msds_spark.supervise.pairs import Pairs
-from msds_spark.tables import STATED
+from msds_spark.tables import ASSERTIONS, STATED
 
 
 class Scored(NamedTuple):
@@ -57,6 +57,13 @@ def last_of_each(groups: Ints, *keys: np.ndarray) -> Ints:
     return order[np.diff(groups[order], append=-1) != 0]
 
 
+def matching(keys: Ints, others: Ints) -> tuple[Ints, Ints]:
+    """Return the positions of each key and each of the others that equals it."""
+    order = np.argsort(others, kind="stable")
+    left, at = expand(*(np.searchsorted(others[order], keys, side) for side in ("left", "right")))
+    return left, order[at]
+
+
 def _stated(statements: Statements) -> Claims:
     pairs, scores, assertion = statements
     row, relation = np.nonzero(scores >= STATED)
@@ -71,12 +78,11 @@ def _stated(statements: Statements) -> Claims:
 def _verdicts(statements: Statements, claims: Claims, names: pa.Array) -> pa.RecordBatch:
     """The last sentence that is sure of a claim decides it, so a conclusion overrules the aim and the background."""
     pairs, mentions = statements.pairs, statements.pairs.mentions
-    order = np.argsort(pairs.entities, kind="stable")
-    claim, at = expand(
-        *(np.searchsorted(pairs.entities[order], claims.pairs.entities, side) for side in ("left", "right"))
-    )
-    score = statements.scores[order[at], claims.relation[claim]]
-    claim, row, score = claim[score >= STATED], order[at][score >= STATED], score[score >= STATED]
+    claim, row = matching(claims.pairs.entities, pairs.entities)
+    score = statements.scores[row, claims.relation[claim]]
+    # Sentences that only doubt a claim give way to whatever else the document says of it.
+    counts = (score >= STATED) & ((statements.assertion[row] != UNCERTAIN) | (claims.assertion[claim] == UNCERTAIN))
+    claim, row, score = claim[counts], row[counts], score[counts]
     assertion, sentence = statements.assertion[row], mentions.sentence[pairs.subject[row]]
 
     verdict, shown = claims.assertion.copy(), claims.sentence.copy()

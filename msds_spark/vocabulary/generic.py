@@ -29,9 +29,13 @@ FAMILY_SIZES = {
     "B": 150,
     "": 45,
 }
-# No rule finds these: Death, Body Weight, Drug-Related Side Effects, Postoperative Complications, Water,
-# Combined Modality Therapy, Drug Therapy, Off-Label Use, Early Diagnosis, Differential Diagnosis and Reoperation.
-CATCH_ALLS = "D003643 D001835 D064420 D011183 D014867 D003131 D004358 D056687 D042241 D003937 D012086".split()
+# No rule finds these: Death, Body Weight, Drug-Related Side Effects, Postoperative Complications, Water, DNA, Vaccines,
+# Antibodies, Monoclonal Antibodies, Combined Modality Therapy, Drug Therapy, Off-Label Use, Early Diagnosis,
+# Differential Diagnosis and Reoperation.
+CATCH_ALLS = (
+    "D003643 D001835 D064420 D011183 D014867 D004247 D014612 "
+    "D000906 D000911 D003131 D004358 D056687 D042241 D003937 D012086"
+).split()
 # These types are for a vocabulary that has no tree: people, organisations, ideas, and research.
 GENERIC_TYPES = "T062 T078 T079 T080 T081 T092 T093 T096 T097 T098 T099 T100 T101 T169 T170".split()
 

@@ -12,9 +12,10 @@ REQUIREMENTS = ("setuptools", "wheel", "packaging", "cloudpickle", "psutil", "cf
 # These are the T4, the A100 with its successors of version 8, and the H100. Later GPUs compile the last one's PTX.
 CAPABILITIES = "75,80,90"
 # Horovod's build insists on C++14, and torch's headers need more. The last -std wins.
+# Its Gloo counts on <cstdint> coming with other headers, which it no longer does.
 COMPILER = """#!/bin/sh
 case " $* " in *" -std=c++14 "*) set -- "$@" -std=c++20 -O2 -g0 -w ;; esac
-exec {compiler} "$@"
+exec {compiler} -include cstdint "$@"
 """
 
 

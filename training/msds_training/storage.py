@@ -52,9 +52,17 @@ def load_model(folder: Path) -> tuple[Model, dict[str, Any]]:
             raise UserError(
                 f"{folder}: this model has format {description['format']}, not {FORMAT_VERSION}; upgrade msds-spark"
             )
-        model = stored_model(description["model"], folder, description["sizes"])
+        kind = description["model"]
+        model = _stored_joint(folder) if kind == "joint" else stored_model(kind, folder, description["sizes"])
         weights = safetensors.torch.load_file(folder / WEIGHTS)
         model.load_state_dict(model.state_dict() | {name: weights[name] for name in model.own_weights()})
     except (ValueError, KeyError, TypeError, OSError, RuntimeError, SafetensorError) as error:
         raise UserError(f"{folder}: this model is damaged: {' '.join(str(error).split())[:200]}") from None
     return model, description
+
+
+def _stored_joint(folder: Path) -> Model:
+    from msds_training.joint.model import Joint
+    from msds_training.models.hub import FOLDER
+
+    return Joint(str((folder / FOLDER).resolve(strict=True)))

@@ -4,20 +4,27 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from msds_spark.annotate.builtin import BuiltinAnnotator
-from msds_spark.annotate.documents import annotate_documents
+from msds_spark.arrays import Bools
 from msds_spark.errors import UserError
 from msds_spark.lake.arrow_lake import open_lake
 from msds_spark.lake.base import Lake
-from msds_spark.lake.vocabulary import read_knowledge, read_terms, semnet_relations, valid_types
+from msds_spark.lake.vocabulary import (
+    read_knowledge,
+    read_knowledge_with_tree,
+    read_terms,
+    semnet_relations,
+    valid_types,
+)
 from msds_spark.supervise.assertion import MASKS, assertions
 from msds_spark.supervise.knowledge import ROLES, Knowledge
-from msds_spark.supervise.pairs import SENTENCE_COLUMNS, MentionBatch
+from msds_spark.supervise.pairs import MentionBatch
 from msds_spark.supervise.verdicts import Scored, Statements, settle
 from msds_spark.tables import STATED
+from msds_training.abstracts import annotated
 from msds_training.hardware import Hardware
+from msds_training.joint.documents import roles_of
 from msds_training.predictor import Predictor
 
 
@@ -29,6 +36,11 @@ class Relation(NamedTuple):
     subject_id: str
     object_id: str
     sentence: str
+    assertion: str
+    subject_start: int
+    subject_end: int
+    object_start: int
+    object_end: int
 
 
 class Extractor:
@@ -36,28 +48,48 @@ class Extractor:
         self, model: str | Path, lake: str | None = None, like: str | None = None, hardware: Hardware | None = None
     ) -> None:
         """Load the model, and the vocabulary of `lake`, which defaults to the lake that the model was trained on."""
-        self._predictor = Predictor(model, hardware)
-        reader = open_lake(str(lake or self._predictor.description["trained_on"].get("lake") or "lake"))
-        self._knowledge = knowledge_for(self._predictor, reader, like)
-        self._annotator = BuiltinAnnotator(read_terms(reader))
+        self.predictor = Predictor(model, hardware)
+        self.lake = open_lake(str(lake or self.predictor.description["trained_on"].get("lake") or "lake"))
+        self.knowledge = knowledge_for(self.predictor, self.lake, like)
+        self._annotator = BuiltinAnnotator(read_terms(self.lake))
 
     def __call__(self, text: str, least_score: float = STATED) -> list[Relation]:
-        """Find the relations, in the order of the text."""
-        text = " ".join(text.encode(errors="replace").decode().split())  # a command line can hold any bytes
-        document = {"doc_id": [""], "source": [""], "title": [""], "abstract": [text]}
-        sentences, _ = annotate_documents(pa.record_batch(document), self._annotator)
+        """Find the relations, in the order of the text. Those that it denies or doubts are among them."""
         found = []
-        for mentions in MentionBatch.in_groups(sentences.select(SENTENCE_COLUMNS), self._knowledge):
-            for row in (
-                scored(self._predictor, mentions).predictions.filter(pc.field("score") >= least_score).to_pylist()
-            ):
-                subject, object_ = (row["sentence"][row[f"{role}_start"] : row[f"{role}_end"]] for role in ROLES)
-                found.append(Relation(subject, row["relation"], object_, *map(row.get, Relation._fields[3:])))
+        for mentions in self.mentions(_document(text)):
+            for row in scored(self.predictor, mentions).predictions.to_pylist():
+                names = {role: row["sentence"][row[f"{role}_start"] : row[f"{role}_end"]] for role in ROLES}
+                found += [Relation(*map((row | names).get, Relation._fields))] * (row["score"] >= least_score)
         return found
+
+    def mentions(self, documents: pa.Table) -> list[MentionBatch]:
+        """Annotate rows of `doc_id`, `title` and `abstract`."""
+        batches = annotated(documents, self._annotator).to_batches()
+        return [mentions for batch in batches for mentions in MentionBatch.in_groups(batch, self.knowledge)]
+
+    def why_no_pairs(self, text: str) -> list[str]:
+        """Say which concepts the text has, and what part each could play."""
+        lines = []
+        for mentions in self.mentions(_document(text)):
+            suits = _roles(self.predictor, mentions)
+            for at in mentions.preferred.nonzero()[0]:
+                concept, sentence = mentions.concept[at], mentions.sentences["text"][mentions.sentence[at]].as_py()
+                roles = " or ".join(role for role, suited in zip(ROLES, suits, strict=True) if suited[at])
+                is_generic = _is_joint(self.predictor) and self.knowledge.is_generic[concept]
+                kind = self.knowledge.type_name("subject", mentions.concept[[at]])[0].as_py() or "no type"
+                part = f"can be the {roles}" if roles else "is too general" if is_generic else "has no type that suits"
+                name = sentence[mentions.start[at] : mentions.end[at]]
+                lines.append(f"{name} ({self.knowledge.ids.ids[concept]}, {kind}) {part}")
+            lines += ["A sentence is too long or too crowded to be read."] * bool(mentions.is_crowded.any())
+        return lines
 
 
 def knowledge_for(predictor: Predictor, lake: Lake, like: str | None) -> Knowledge:
     """Read the knowledge that selects candidates: pairs whose types suit the model's relations, or `like` if given."""
+    if _is_joint(predictor):
+        if like:
+            raise UserError("--like is for a model of pairs; this one chooses its own candidates")
+        return read_knowledge_with_tree(lake)
     wanted = [like] if like else predictor.classes[1:]
     if not like and (known := semnet_relations(lake)) and set(wanted).isdisjoint(known):
         raise UserError(
@@ -69,7 +101,23 @@ def knowledge_for(predictor: Predictor, lake: Lake, like: str | None) -> Knowled
 
 
 def scored(predictor: Predictor, mentions: MentionBatch) -> Scored:
-    """Score the candidate pairs of whole documents."""
+    """Score the candidate pairs of whole documents. A model of pairs leaves the assertion to the cue rules."""
+    if _is_joint(predictor):
+        with predictor.hardware.autocast():
+            return predictor.model.scored(mentions)  # type: ignore[operator]
     pairs = mentions.candidates()
     scores = predictor.probabilities(pa.record_batch(pairs.columns()))[:, 1:]
     return settle(Statements(pairs, scores, assertions(pairs.masked(MASKS))), predictor.classes[1:])
+
+
+def _is_joint(predictor: Predictor) -> bool:
+    return bool(predictor.description["model"] == "joint")
+
+
+def _roles(predictor: Predictor, mentions: MentionBatch) -> tuple[Bools, ...]:
+    return roles_of(mentions)[1:] if _is_joint(predictor) else tuple(map(mentions.suit, ROLES))
+
+
+def _document(text: str) -> pa.Table:
+    text = " ".join(text.encode(errors="replace").decode().split())  # a command line can hold any bytes
+    return pa.table({"doc_id": [""], "title": [""], "abstract": [text]})

@@ -1,0 +1,123 @@
+"""The concepts of a batch of documents that can take part in a relation, and the pairs of them."""
+
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from msds_spark.arrays import Bools, Ints, expand, is_among
+from msds_spark.supervise.assertion import MASKS, assertions
+from msds_spark.supervise.knowledge import pack
+from msds_spark.supervise.pairs import MentionBatch, Pairs
+from msds_spark.supervise.verdicts import matching
+from msds_training.joint.sentences import CAUSES, CLASSES, DIAGNOSES, NONE, PREVENTS, TREATS, masked
+
+# A concept has the first kind that one of its semantic types gives it.
+SUBJECT_TYPES = {
+    "drug": "T121 T195 T200 T127",
+    "microbe": "T004 T005 T007",
+    "protein": "T116 T126 T129 T125",
+    "chemical": "T103 T104 T109 T110 T111 T114 T115 T118 T119 T120 T130 T131 T196 T197",
+    "therapy": "T061",
+    "test": "T060",
+}
+OBJECT_TYPES = {
+    "toxicity": "T037",
+    "tumor": "T191",
+    "disease": "T019 T020 T047 T048 T049 T190",
+    "symptom": "T033 T046 T184",
+}
+KINDS = [*OBJECT_TYPES, *SUBJECT_TYPES]
+CHEMICAL_TYPES = f"{SUBJECT_TYPES['drug']} {SUBJECT_TYPES['chemical']}".split()
+# The Semantic Network is not used here, since it does not let a drug cause a symptom.
+ALLOWED = np.zeros((len(KINDS), len(CLASSES)), bool)
+ALLOWED[:, [NONE, TREATS, PREVENTS, CAUSES]] = True
+ALLOWED[KINDS.index("microbe"), [TREATS, PREVENTS]] = ALLOWED[KINDS.index("test"), [TREATS, PREVENTS, CAUSES]] = False
+ALLOWED[[*range(len(OBJECT_TYPES)), KINDS.index("test")], DIAGNOSES] = True
+# A long note has thousands of pairs of concepts, and only those near each other can be related.
+MOST_SENTENCES_APART = 12
+
+
+def roles_of(mentions: MentionBatch) -> tuple[Ints, Bools, Bools]:
+    """Return each mention's kind, whether it can be a subject, and whether it can be an object."""
+    knowledge = mentions.knowledge
+    types = [knowledge.has_types(some.split(), mentions.concept) for some in (OBJECT_TYPES | SUBJECT_TYPES).values()]
+    kind = np.argmax(types, axis=0)
+    takes_part = np.any(types, axis=0) & mentions.preferred & ~knowledge.is_generic[mentions.concept]
+    return kind, takes_part & (kind >= len(OBJECT_TYPES)), takes_part & (kind < len(OBJECT_TYPES))
+
+
+class Documents:
+    """An entity is a concept in one document. Arrays about mentions have a row for each of `mentions`."""
+
+    def __init__(self, mentions: MentionBatch) -> None:
+        self.mentions, (self.kind, *roles) = mentions, roles_of(mentions)
+        has_both = np.all([is_among(mentions.document, mentions.document[role]) for role in roles], axis=0)
+        self.is_subject, self.is_object = (role & has_both for role in roles)
+        marked = np.flatnonzero(self.is_subject | self.is_object)
+        self.marked: Ints = marked[np.lexsort([mentions.start[marked], mentions.sentence[marked]])]
+        """These are the mentions that are masked, in the order of the text."""
+        self.pairs = mentions.pairs(self.is_subject, self.is_object)
+
+    def texts(self, marked: Ints) -> list[str]:
+        """Mask these mentions, and return the sentences that have any."""
+        mentions = self.mentions
+        sentences, first = np.unique(mentions.sentence[marked], return_index=True)
+        kinds = [KINDS[kind] for kind in self.kind[marked].tolist()]
+        spans = list(zip(mentions.start[marked].tolist(), mentions.end[marked].tolist(), kinds, strict=True))
+        edges, texts = [*first.tolist(), len(marked)], mentions.sentences["text"].take(sentences).to_pylist()
+        return [masked(text, spans[start:stop]) for text, start, stop in zip(texts, edges, edges[1:], strict=False)]
+
+    def cues_around(self, which: Ints) -> Ints:
+        """Apply the cue rules to single mentions, as though the other concept were at the far end of the sentence."""
+        mentions, rows = self.mentions, []
+        texts = mentions.sentences["text"].take(mentions.sentence[which]).to_pylist()
+        for text, start, end, is_subject in zip(
+            texts, mentions.start[which], mentions.end[which], self.is_subject[which], strict=True
+        ):
+            rows.append(
+                f"{text[:start]}{MASKS[0]}{text[end:]} {MASKS[1]}"
+                if is_subject
+                else f"{MASKS[0]} {text[:start]}{MASKS[1]}{text[end:]}"
+            )
+        return assertions(pa.array(rows, pa.string()))
+
+    @cached_property
+    def claims(self) -> Pairs:
+        """Return each pair of entities once, by the two mentions that are nearest each other."""
+        mentions, objects = self.mentions, np.flatnonzero(self.is_object)
+        subjects = np.flatnonzero(self.is_subject)
+        place = pack(mentions.document, mentions.sentence + MOST_SENTENCES_APART)
+        left, right = expand(
+            np.searchsorted(place[objects], place[subjects] - MOST_SENTENCES_APART),
+            np.searchsorted(place[objects], place[subjects] + MOST_SENTENCES_APART, "right"),
+        )
+        pairs = Pairs(mentions, subjects[left], objects[right])
+        order = np.lexsort([np.abs(place[pairs.subject] - place[pairs.object]), pairs.entities])
+        return pairs.only(order[np.diff(pairs.entities[order], prepend=-1) != 0])
+
+    def claim_of(self, pairs: Pairs) -> Ints:
+        return np.searchsorted(self.claims.entities, pairs.entities)
+
+    @cached_property
+    def narrower(self) -> tuple[Ints, Ints]:
+        """List each entity that is a kind of another in its document, as (the narrower, the broader)."""
+        mentions, knowledge = self.mentions, self.mentions.knowledge
+        first = self.marked[np.unique(mentions.entity[self.marked], return_index=True)[1]]
+        position, above = knowledge.ancestors(mentions.concept[first])
+        own = pack(mentions.document[first], knowledge.descriptor[mentions.concept[first]] + 1)
+        below, at = matching(pack(mentions.document[first[position]], above + 1), own)
+        narrow, broad = mentions.entity[first[position[below]]], mentions.entity[first[at]]
+        return narrow[narrow != broad], broad[narrow != broad]
+
+    def broader_claims(self, claims: Ints) -> tuple[Ints, Ints]:
+        """List each claim that differs from one of these by a broader subject or object, as (this one, that one)."""
+        narrow, broad = self.narrower
+        subject, object_ = (self.mentions.entity[side[claims]] for side in (self.claims.subject, self.claims.object))
+        (by_subject, above_subject), (by_object, above_object) = matching(subject, narrow), matching(object_, narrow)
+        wanted = pack(broad[above_subject], object_[by_subject]), pack(subject[by_object], broad[above_object])
+        at, found = matching(np.concatenate(wanted), self.claims.entities)
+        return claims[np.concatenate([by_subject, by_object])[at]], found
+
+    def allowed(self, pairs: Pairs) -> Bools:
+        return ALLOWED[self.kind[pairs.subject]]

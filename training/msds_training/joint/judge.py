@@ -1,0 +1,45 @@
+"""The document-level classifier, which weighs all that an abstract says of two concepts."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+FEATURES, WIDTH = 93, 128
+STEPS, ROWS_IN_A_STEP = 1500, 512
+
+
+class Judge(nn.Module):
+    mean: Tensor
+    spread: Tensor
+    trust: Tensor
+    """This is the classifier's weight, against that of the best sentence."""
+
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(FEATURES))
+        self.register_buffer("spread", torch.ones(FEATURES))
+        self.register_buffer("trust", torch.tensor(0.5))
+        self.layers = nn.Sequential(
+            nn.Dropout(0.1), nn.Linear(FEATURES, WIDTH), nn.GELU(), nn.Dropout(0.3), nn.Linear(WIDTH, classes)
+        )
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.layers((features - self.mean) / self.spread)
+
+    def fit(self, features: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> None:
+        inputs, likelihoods, chances = map(torch.from_numpy, (features, labels, weights))
+        self.mean, self.spread = inputs.mean(0), inputs.std(0) + 0.1
+        optimizer = torch.optim.AdamW(self.parameters(), 3e-3, weight_decay=0.1)
+        schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, STEPS)
+        self.requires_grad_().train()
+        for rows in torch.multinomial(chances, STEPS * ROWS_IN_A_STEP, replacement=True).view(STEPS, -1):
+            optimizer.zero_grad()
+            losses(self(inputs[rows]), likelihoods[rows]).mean().backward()
+            optimizer.step()
+            schedule.step()
+        self.eval()
+
+
+def losses(logits: Tensor, likelihoods: Tensor) -> Tensor:
+    """Return the negative log-likelihood of labels that may leave several classes open. See `LABELLED`."""
+    return -(logits.log_softmax(1) + likelihoods.clamp(min=1e-20).log()).logsumexp(1)

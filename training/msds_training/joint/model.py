@@ -1,0 +1,116 @@
+"""The joint model: an encoder that classifies every pair of a sentence at once, and a classifier of whole documents."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import torch
+from torch import Tensor, nn
+
+from msds_spark.arrays import Ints
+from msds_spark.config import TrainConfig
+from msds_spark.supervise.pairs import MentionBatch
+from msds_spark.supervise.verdicts import Scored, Statements, settle
+from msds_spark.tables import ASSERTIONS
+from msds_training.hardware import moved
+from msds_training.joint.claims import choose_claims
+from msds_training.joint.documents import ALLOWED, Documents
+from msds_training.joint.features import Reading, claim_features
+from msds_training.joint.judge import Judge
+from msds_training.joint.sentences import CLASSES, RELATIONS, Tokeniser, masked
+from msds_training.models.encoder import Transformer
+from msds_training.models.hub import FOLDER, load_network, load_tokenizer
+from msds_training.spans import SPANS
+
+HEAD_WIDTH, HEAD_RATE, EPOCHS = 256, 1e-3, 1
+MOST_MENTIONS_APART = 6
+PAIRS_AT_ONCE = 8192
+
+
+class Joint(Transformer):
+    def __init__(self, source: str, has_dropout: bool = False) -> None:
+        super().__init__(load_network(source), load_tokenizer(source), has_dropout)
+        self.sizes = {}
+        self.tokenise = Tokeniser(self.tokenizer.backend_tokenizer)
+        width = self.network.config.hidden_size
+        self.pair = nn.Linear(3 * width, HEAD_WIDTH)
+        self.distance = nn.Embedding(2 * MOST_MENTIONS_APART + 1, HEAD_WIDTH)
+        self.output = nn.Linear(HEAD_WIDTH, len(CLASSES) + len(ASSERTIONS))
+        nn.init.normal_(self.distance.weight, std=0.1)
+        self.judge = Judge(len(CLASSES)).requires_grad_(False)
+
+    @staticmethod
+    def new(config: TrainConfig) -> "Joint":
+        model = Joint(config.encoder, config.encoder_dropout)
+        model.network.get_input_embeddings().requires_grad_(config.tune_embeddings)
+        model.defaults = model.defaults._replace(epochs=EPOCHS)
+        return model
+
+    def forward(self, tokens: np.ndarray, offsets: Ints, subject: Ints, object_: Ints) -> tuple[Tensor, Tensor]:
+        """Return the logits of each pair's relation and of its assertion. The pairs number the markers of all texts."""
+        states = self.states_at(tokens, offsets, self.tokenise.markers(tokens))
+        apart = np.clip(object_ - subject, -MOST_MENTIONS_APART, MOST_MENTIONS_APART) + MOST_MENTIONS_APART
+        logits = []
+        for subjects, objects, distances in moved(np.stack([subject, object_, apart]), states.device).split(
+            PAIRS_AT_ONCE, 1
+        ):
+            first, second = states.index_select(0, subjects), states.index_select(0, objects)
+            hidden = self.pair(torch.cat([first, second, first * second], dim=1))
+            logits.append(self.output(nn.functional.gelu(hidden + self.distance(distances))))
+        relations, assertions = torch.cat(logits).float().split([len(CLASSES), len(ASSERTIONS)], dim=1)
+        return relations, assertions
+
+    @torch.no_grad()
+    def read(self, documents: Documents) -> Reading:
+        """Read each sentence that has a marked mention, once."""
+        pairs, marked = documents.pairs, documents.marked
+        marker = np.zeros(len(documents.kind), np.int64)
+        marker[marked] = np.arange(len(marked))
+        subject, object_ = np.concatenate([pairs.subject, marked]), np.concatenate([pairs.object, marked])
+        texts = self.tokenise(documents.texts(marked))
+        offsets = texts.offsets.to_numpy().astype(np.int64)
+        relations, assertions = self(texts.values.to_numpy(), offsets, marker[subject], marker[object_])
+        scores = _probabilities(relations, documents.kind[subject])[:, 1:]
+        return Reading(scores[: len(pairs)], assertions[: len(pairs)].softmax(1).cpu().numpy(), scores[len(pairs) :])
+
+    @torch.no_grad()
+    def judged(self, features: np.ndarray, kinds: Ints) -> np.ndarray:
+        """Return the class probabilities of claims whose subjects are of these kinds."""
+        with torch.autocast(self.network.device.type, enabled=False):
+            return _probabilities(self.judge(moved(features, self.network.device)), kinds)
+
+    def scored(self, mentions: MentionBatch) -> Scored:
+        documents = Documents(mentions)
+        if not len(documents.claims):
+            return settle(Statements(documents.pairs, np.zeros((0, len(RELATIONS))), np.zeros(0, np.int64)), RELATIONS)
+        reading = self.read(documents)
+        judged = self.judged(claim_features(documents, reading), documents.kind[documents.claims.subject])
+        claims = choose_claims(documents, reading, judged[:, 1:], self.judge.trust.item())
+        return settle(Statements(documents.pairs, reading.relations, reading.assertions.argmax(1)), RELATIONS, claims)
+
+    @torch.no_grad()
+    def pair_probabilities(self, pairs: pa.RecordBatch) -> np.ndarray:
+        """Score given pairs, whose kinds are unknown, as those of a drug and a disease."""
+        rows = list(zip(*(pairs[name].to_pylist() for name in ("sentence", *SPANS)), strict=True))
+        spans = [[(row[1], row[2], "drug"), (row[3], row[4], "disease")] for row in rows]
+        texts = self.tokenise(masked(row[0], sorted(both)) for row, both in zip(rows, spans, strict=True))
+        first, is_reversed = 2 * np.arange(len(rows)), np.array([subject > object_ for subject, object_ in spans])
+        offsets = texts.offsets.to_numpy().astype(np.int64)
+        relations, _ = self(texts.values.to_numpy(), offsets, first + is_reversed, first + ~is_reversed)
+        return relations.softmax(1).cpu().numpy()
+
+    def optimizer(self, rate: float) -> torch.optim.Optimizer:
+        encoder = [each for each in self.network.parameters() if each.requires_grad]
+        heads = [weight for head in (self.pair, self.distance, self.output) for weight in head.parameters()]
+        groups: list[dict] = [{"params": encoder}, {"params": heads, "lr": HEAD_RATE}]
+        return torch.optim.AdamW(groups, rate, weight_decay=self.defaults.weight_decay, fused=True)
+
+    def own_weights(self) -> dict[str, Tensor]:
+        return {name: weight for name, weight in self.state_dict().items() if not name.startswith("network.")}
+
+    def save_beside(self, folder: Path) -> None:
+        self.save_network(folder / FOLDER)
+
+
+def _probabilities(logits: Tensor, kinds: Ints) -> np.ndarray:
+    return logits.cpu().masked_fill(~torch.from_numpy(ALLOWED[kinds]), -torch.inf).softmax(1).numpy()

@@ -1,0 +1,106 @@
+"""Labelling rules that read the wording around two mentions. They need no indexing, so they serve any abstract."""
+
+# A pattern is easiest to read on one line.
+# ruff: noqa: E501
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from msds_spark.arrays import Bools, Ints
+from msds_spark.supervise.assertion import matches
+from msds_training.joint.documents import Documents
+from msds_training.joint.sentences import CAUSES, CLASSES, DIAGNOSES, NONE, PREVENTS, TREATS
+
+# The patterns read lower-case text in which S and O are the pair, X is another subject and Y another object.
+_PARTS = {
+    "<S>": r"S(?: ?\(X\)|\)|,? (?:and|or|plus) X|, X)*",
+    "<to S>": r"(?:[a-z0-9.-]+ ){0,3}(?:X ?(?:,|and|or|plus|\() ?)*S(?:[^-]|$)",
+    "<to O>": r"(?:(?:[a-z-]+|X-[a-z]+) ){0,4}(?:Y ?(?:,|and|or|, and|\() ?(?:[a-z-]+ ){0,2})*O",
+    "<then>": r"[ ,][^;XYO]{0,70}?\b",
+    "<after O>": r"O(?:\)| ?\(Y\)|,? (?:and|or) Y|, Y)*[ ,][^;XS]{0,40}?\b",
+    "<help>": "(?:attenuat|ameliorat|alleviat|reliev|suppress|revers|inhibit|abolish|mitigat|antagoni[sz]|counteract|improv|reduc|decreas|diminish|block|rescu|cur|lessen|abrogat)",
+    "<good>": "(?:effective|efficacious|beneficial|useful|protective|approved|used|prescribed|recommended|indicated|first-line|standard)",
+    "<by>": "(?:induced by|caused by|due to|secondary to|produced by|provoked by|evoked by|attribut[a-z]+ to|resulting from)",
+    "<harm>": "(?:side[- ]effects?|adverse (?:effects?|events?|reactions?)|complications?|toxicit(?:y|ies))",
+}
+_RULES = {
+    TREATS: [
+        r"<S><then><help>(?:e?[ds]|e)? <to O>",
+        r"<S><then>(?:protect(?:s|ed)?|protection) (?:[a-z]+ ){0,3}(?:against|from) <to O>",
+        r"<S><then><good> (?:[a-z-]+ ){0,3}(?:for|in|against|to treat|treatment of|patients with) <to O>",
+        r"<after O>(?:<help>ed by|(?:treated|managed|controlled) with|respon(?:ded|ds) (?:well )?to) <to S>",
+        r"\b(?:efficacy|effectiveness|benefits?|(?:protective|therapeutic|beneficial) (?:effects?|role|potential)) of <to S>[^;XY]{0,50}\b(?:on|in|for|against|with) <to O>",
+        r"\b(?:treatment|therapy|management) of <to O> with <to S>",
+    ],
+    PREVENTS: [
+        r"<S><then>(?:prevent(?:s|ed|ing)?|(?:prevention|prophylaxis) (?:of|against)) (?:[a-z]+ ){0,3}O",
+        r"<S><then>(?:reduc|lower|decreas)[a-z]* (?:the )?(?:risk|incidence) of <to O>",
+    ],
+    CAUSES: [
+        r"S\)?[- ](?:induced|associated|related|evoked) (?:[a-z-]+ ){0,3}(?:Y ?(?:,|and|\() ?(?:[a-z-]+ )?)*O",
+        r"<after O><by> <to S>",
+        r"<S><then>(?:caus(?:es?|ed)|induc(?:es?|ed)|produc(?:es|ed)|provok(?:es?|ed)|result(?:s|ed) in|leads? to|led to|exacerbate[ds]|aggravate[ds]) <to O>",
+        r"<S><then>(?:increase[ds]|higher|elevated) (?:the )?(?:risk|incidence) of <to O>",
+        r"<after O>(?:developed|occurred|appeared)[^;XY]{0,40}\b(?:after|following|during|receiving|taking|treated with) <to S>",
+        r"\bdevelop(?:ed|s) <to O>[^;X]{0,60}\b(?:after|following|during|while) (?:[a-z]+ ){0,2}<to S>",
+        r"\b(?:treated with|receiving|taking|given) <S><then>(?:developed|experienced) <to O>",
+        r"<after O><harm> (?:of|associated with|related to) <to S>",
+        r"<harm> (?:of|with|related to) <S><then>(?:were|are|includ[a-z]+|such as|is|was) <to O>",
+    ],
+    DIAGNOSES: [
+        r"<S><then>(?:revealed|showed|confirmed|detected) <to O>",
+        r"<after O>(?:diagnosed|confirmed|detected) (?:by|with|on) <to S>",
+    ],
+    NONE: [
+        r"\b(?:serum|plasma|urinary|blood|endogenous|(?:levels?|concentrations?|expression|production|release|content|accumulation) of) S",
+        r"S\)?[- ](?:levels?|concentrations?|receptors?|metabolism|deficien|expression|signal|pathway|resistan|dependent|positive|mutation|gene|transport|uptake|synthesis|binding|production|release|content|neuron|channel|kinase|antagonist|agonist|inhibitor)",
+        r"\b(?:were|was) excluded\b",
+    ],
+}
+# These tell of a result in a sentence that names only the subject.
+_OUTCOMES = {
+    TREATS: [
+        r"<S><then>(?:<help>(?:e?[ds]|e)|protect[a-z]*|prevent(?:s|ed)?|effective|efficacious|beneficial|benefits?|superior)\b",
+        r"\b(?:<help>ed|prevented) by <to S>",
+    ],
+    CAUSES: [r"<S><then>(?:caus(?:es?|ed)|induc(?:es?|ed)|produc(?:es|ed)|increase[ds]|developed|associated with)\b"],
+}
+_OUTCOMES[PREVENTS] = _OUTCOMES[TREATS]
+
+
+def worded(documents: Documents) -> Bools:
+    """Tell, for each pair and class, whether a rule of that class holds."""
+    texts, found = (
+        _masked(documents, documents.pairs.subject, documents.pairs.object),
+        np.zeros((len(documents.pairs), len(CLASSES)), bool),
+    )
+    for label, patterns in _RULES.items():
+        found[:, label] = matches(texts, patterns, _PARTS)
+    is_passive = matches(texts, [r"S<then>(?:was|were|is|are|been) (?:[a-z]+ly )?<help>ed in"], _PARTS)
+    found[:, TREATS] &= ~(is_passive | found[:, PREVENTS])
+    found[found[:, NONE], 1:] = False
+    return found & documents.allowed(documents.pairs)
+
+
+def tells_an_outcome(documents: Documents, subjects: Ints, relations: Ints) -> Bools:
+    texts, found = _masked(documents, subjects, subjects), np.zeros(len(subjects), bool)
+    for label, patterns in _OUTCOMES.items():
+        found |= (relations == label) & matches(texts, patterns, _PARTS)
+    return found
+
+
+def _masked(documents: Documents, subjects: Ints, objects: Ints) -> pa.Array:
+    mentions, marked, texts = documents.mentions, documents.marked, []
+    first, stop = (
+        np.searchsorted(mentions.sentence[marked], mentions.sentence[subjects], side) for side in ("left", "right")
+    )
+    sentences = mentions.sentences["text"].take(mentions.sentence[subjects]).to_pylist()
+    for sentence, subject, object_, at, end in zip(sentences, subjects, objects, first, stop, strict=True):
+        parts, done = [], 0
+        for one in marked[at:end].tolist():
+            letter = "S" if one == subject else "O" if one == object_ else "X" if documents.is_subject[one] else "Y"
+            parts += [sentence[done : mentions.start[one]].lower(), letter]
+            done = max(done, mentions.end[one])
+        texts.append("".join([*parts, sentence[done:].lower()]))
+    return pc.replace_substring_regex(pa.array(texts, pa.string()), r" ?\([^()SOXY]*\)", "")

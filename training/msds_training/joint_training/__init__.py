@@ -1,0 +1,1 @@
+"""Labelling documents and sentences for the joint model, and training it on them."""
