@@ -125,7 +125,7 @@ def time_scoring(config, hardware, pairs, count, rounds, ceiling):
 
 
 def kinds_of_scoring(hardware):
-    can_quantise = hardware.device.type == "cpu" and torch.cpu._is_vnni_supported()
+    can_quantise = hardware.device.type == "cpu"
     return {"ours": hardware._replace(is_quantised=False)} | (
         {"ours, int8": hardware._replace(is_quantised=True)} if can_quantise else {}
     )

@@ -136,8 +136,8 @@ class TrainConfig(Section):
     learning_rate: PositiveFloat | None = Field(default=None, description="The peak rate; by default, the model's own.")
     seed: NonNegativeInt = Field(default=0, description="Decides the split, the order and the first weights.")
     device: Literal["auto", "cpu", "cuda"] = Field(default="auto", description="`auto` takes a GPU if there is one.")
-    precision: Literal["auto", "fp32", "bf16"] = Field(
-        default="auto", description="`auto` is `bf16` where that is fast."
+    precision: Literal["auto", "fp32", "bf16", "int8"] = Field(
+        default="auto", description="`auto` is `bf16` where that is fast. `int8` speeds a BERT's scoring on a CPU."
     )
     checkpoint_seconds: PositiveFloat = Field(default=300, description="Between checkpoints within an epoch.")
 

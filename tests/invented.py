@@ -111,13 +111,13 @@ def invented_pairs(count, flip=(0.0, 0.0), words=8):
     return pa.Table.from_pylist(rows)
 
 
-def write_tiny_encoder(folder):
+def write_tiny_encoder(folder, more_words=""):
     """A BERT of random weights that knows the words of `invented_pairs`."""
     import torch
     from transformers import BertConfig, BertForMaskedLM, BertTokenizer
 
     words = "[PAD] [UNK] [CLS] [SEP] [MASK] @ # $ [ ] sep drug disease ache"
-    words += " helps harms ignores a of the day trial dose week group"
+    words += f" helps harms ignores a of the day trial dose week group {more_words}"
     tokenizer = BertTokenizer(vocab={word: at for at, word in enumerate(words.split())})
     sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
     torch.manual_seed(0)

@@ -18,6 +18,7 @@ CASES = {
         "[S] helped adults with [O] who had not responded to aspirin.",
         "[S] cured [O] without side effects.",
         "We investigated whether zinc prevents [S]-induced [O].",
+        "[S] lowered the rate of [O] from 9% to 4% (P = 0.01).",
         "[S] reduced [O] (aspirin did not).",
     ],
     "negated": [
@@ -26,6 +27,7 @@ CASES = {
         "[S] improved pain but not [O].",
         "Neither aspirin nor [S] prevented [O].",
         "There is no evidence that [S] treats [O].",
+        "[S] lowered the rate of [O] from 9% to 8% (P = 0.41).",
         "[S] had no significant effect on [O].",
         "Treatment of [O] with [S] was ineffective.",
         "She takes [S] and denies fever, nausea or [O].",

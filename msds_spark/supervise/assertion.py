@@ -28,6 +28,7 @@ _PARTS = {
     "<studied>": "(?:investigat|evaluat|examin|assess|test|stud[iy]|compar|explor|determin|analy[sz]|review|discuss)",
 }
 _REWRITES = [
+    (r"\((?:[^()SO<]*[ ;,])?(?:ns|p ?> ?0?\.05|p ?= ?0?\.[1-9]\d*)\)", " not significant"),
     (r"\([^()SO]*\)", ""),
     (r"\bnot (?:only|just|merely|least|surprising\w*|uncommon\w*|infrequent\w*|inferior)\b|\bno doubt\b", ""),
     (r"\b(?:whether or not|if not|with (?:or|and) without|not (?:previously |yet )?been (?:reported|described))\b", ""),
@@ -56,7 +57,7 @@ _CUES = {
         r"(?:^|\bthe )failure of <words>S\b",
         r"\b(?:not|failed to) <words>(?:find|show|support|recommend|demonstrate|confirm|observe)<clause><x><clause><x>",
         r"<x><clause><x><near>\b(?:ineffective|unsuccessful|disappointing|(?:has |have )?failed\b|of no\b|no <words><gain>)",
-        r"<x><clause><x><near>\bnot (?:be |been )?(?:[a-z]+ly )?(?:<gain>|signific|recommend|success|observ|seen|found|confirm)",
+        r"<x><clause><x><near>\bnot (?:be |been )?(?:[a-z]+ly )?(?:<gain>|signific|reach|recommend|success|observ|seen|found|confirm)",
         r"\b(?:no|without|den(?:y|ies|ied)|negative for|free (?:of|from)|absence of|ruled? out) (?:(?:any|signs?|symptoms?"
         r"|evidence|history|cases?|of|causing|inducing|producing|significant|serious|or|[a-z-]+(?: [a-z-]+)?(?:,| or)) )*O\b",
     ],

@@ -12,10 +12,11 @@ REQUIREMENTS = ("setuptools", "wheel", "packaging", "cloudpickle", "psutil", "cf
 # These are the T4, the A100 with its successors of version 8, and the H100. Later GPUs compile the last one's PTX.
 CAPABILITIES = "75,80,90"
 # Horovod's build insists on C++14, and torch's headers need more. The last -std wins.
-# Its Gloo counts on <cstdint> coming with other headers, which it no longer does.
+# It also counts on some standard headers coming with others, which they no longer do,
+# and an unused template of it names a macro that torch's headers no longer bring.
 COMPILER = """#!/bin/sh
-case " $* " in *" -std=c++14 "*) set -- "$@" -std=c++20 -O2 -g0 -w ;; esac
-exec {compiler} -include cstdint "$@"
+case " $* " in *" -std=c++14 "*) set -- "$@" -std=c++20 -O2 -g0 -w -fpermissive ;; esac
+exec {compiler} -include cstdint -include string -include stdexcept -include algorithm "$@"
 """
 
 

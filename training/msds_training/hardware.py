@@ -1,6 +1,7 @@
 """Choosing a worker's device and numeric precision."""
 
 import ctypes
+import platform
 import sys
 import warnings
 from typing import NamedTuple
@@ -30,7 +31,10 @@ class Hardware(NamedTuple):
             device, has_bf16 = torch.device("cpu"), torch.cpu._is_avx512_bf16_supported()
             _keep_freed_memory()
         torch.set_flush_denormal(True)  # weight decay leaves tiny numbers, on which a CPU is many times slower
-        return Hardware(device, has_bf16 if config.precision == "auto" else config.precision == "bf16")
+        if config.precision == "int8" and (device.type != "cpu" or platform.machine() not in ("x86_64", "AMD64")):
+            raise UserError("--precision int8 is for scoring on an x86 CPU; add --device cpu, or drop it")
+        is_mixed = has_bf16 if config.precision in ("auto", "int8") else config.precision == "bf16"
+        return Hardware(device, is_mixed, config.precision == "int8")
 
     def autocast(self, is_wanted: bool = True) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.is_mixed and is_wanted)

@@ -1,6 +1,7 @@
 """The concepts of a batch of documents that can take part in a relation, and the pairs of them."""
 
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -14,10 +15,10 @@ from msds_training.joint.sentences import CAUSES, CLASSES, DIAGNOSES, NONE, PREV
 
 # A concept has the first kind that one of its semantic types gives it.
 SUBJECT_TYPES = {
-    "drug": "T121 T195 T200 T127",
+    "drug": "T200",  # and any concept that is marked as a drug
     "microbe": "T004 T005 T007",
     "protein": "T116 T126 T129 T125",
-    "chemical": "T103 T104 T109 T110 T111 T114 T115 T118 T119 T120 T130 T131 T196 T197",
+    "chemical": "T103 T104 T109 T110 T111 T114 T115 T118 T119 T120 T121 T127 T130 T131 T195 T196 T197",
     "therapy": "T061",
     "test": "T060",
 }
@@ -42,6 +43,7 @@ def roles_of(mentions: MentionBatch) -> tuple[Ints, Bools, Bools]:
     """Return each mention's kind, whether it can be a subject, and whether it can be an object."""
     knowledge = mentions.knowledge
     types = [knowledge.has_types(some.split(), mentions.concept) for some in (OBJECT_TYPES | SUBJECT_TYPES).values()]
+    types[KINDS.index("drug")] |= knowledge.is_drug[mentions.concept]
     kind = np.argmax(types, axis=0)
     takes_part = np.any(types, axis=0) & mentions.preferred & ~knowledge.is_generic[mentions.concept]
     return kind, takes_part & (kind >= len(OBJECT_TYPES)), takes_part & (kind < len(OBJECT_TYPES))
@@ -66,20 +68,15 @@ class Documents:
         kinds = [KINDS[kind] for kind in self.kind[marked].tolist()]
         spans = list(zip(mentions.start[marked].tolist(), mentions.end[marked].tolist(), kinds, strict=True))
         edges, texts = [*first.tolist(), len(marked)], mentions.sentences["text"].take(sentences).to_pylist()
-        return [masked(text, spans[start:stop]) for text, start, stop in zip(texts, edges, edges[1:], strict=False)]
+        return [masked(text, spans[slice(*edge)]) for text, edge in zip(texts, pairwise(edges), strict=True)]
 
     def cues_around(self, which: Ints) -> Ints:
         """Apply the cue rules to single mentions, as though the other concept were at the far end of the sentence."""
-        mentions, rows = self.mentions, []
-        texts = mentions.sentences["text"].take(mentions.sentence[which]).to_pylist()
-        for text, start, end, is_subject in zip(
-            texts, mentions.start[which], mentions.end[which], self.is_subject[which], strict=True
-        ):
-            rows.append(
-                f"{text[:start]}{MASKS[0]}{text[end:]} {MASKS[1]}"
-                if is_subject
-                else f"{MASKS[0]} {text[:start]}{MASKS[1]}{text[end:]}"
-            )
+        mentions, rows, (subject, object_) = self.mentions, [], MASKS
+        for at, text in zip(which, mentions.sentences["text"].take(mentions.sentence[which]).to_pylist(), strict=True):
+            before, after = text[: mentions.start[at]], text[mentions.end[at] :]
+            is_subject = self.is_subject[at]
+            rows.append(f"{before}{subject}{after} {object_}" if is_subject else f"{subject} {before}{object_}{after}")
         return assertions(pa.array(rows, pa.string()))
 
     @cached_property

@@ -88,16 +88,19 @@ class Joint(Transformer):
         claims = choose_claims(documents, reading, judged[:, 1:], self.judge.trust.item())
         return settle(Statements(documents.pairs, reading.relations, reading.assertions.argmax(1)), RELATIONS, claims)
 
-    @torch.no_grad()
     def pair_probabilities(self, pairs: pa.RecordBatch) -> np.ndarray:
-        """Score given pairs, whose kinds are unknown, as those of a drug and a disease."""
+        return self.read_pairs(pairs)[0]
+
+    @torch.no_grad()
+    def read_pairs(self, pairs: pa.RecordBatch) -> list[np.ndarray]:
+        """Return the probabilities of the classes and of the assertions. Each pair is read as a drug and a disease."""
         rows = list(zip(*(pairs[name].to_pylist() for name in ("sentence", *SPANS)), strict=True))
         spans = [[(row[1], row[2], "drug"), (row[3], row[4], "disease")] for row in rows]
         texts = self.tokenise(masked(row[0], sorted(both)) for row, both in zip(rows, spans, strict=True))
         first, is_reversed = 2 * np.arange(len(rows)), np.array([subject > object_ for subject, object_ in spans])
         offsets = texts.offsets.to_numpy().astype(np.int64)
-        relations, _ = self(texts.values.to_numpy(), offsets, first + is_reversed, first + ~is_reversed)
-        return relations.softmax(1).cpu().numpy()
+        both = self(texts.values.to_numpy(), offsets, first + is_reversed, first + ~is_reversed)
+        return [logits.softmax(1).cpu().numpy() for logits in both]
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:
         encoder = [each for each in self.network.parameters() if each.requires_grad]

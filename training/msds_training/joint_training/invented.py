@@ -17,10 +17,10 @@ TEMPLATES = yaml.safe_load(Path(__file__).with_name("templates.yaml").read_text(
 PHRASES = TEMPLATES.pop("phrases")
 CHOICE, PHRASE, SLOT = re.compile(r"\[([^\[\]]*)\]"), re.compile(r"<(\w+)>"), re.compile(r"\{(\w+)\}")
 SUBJECT_KINDS = {
-    "treats": ["drug"] * 8 + ["therapy", "therapy", "protein", "chemical"],
+    "treats": ["drug"] * 7 + ["therapy", "therapy", "protein", "chemical", "chemical"],
     "causes": ["drug"] * 8 + ["chemical", "chemical", "therapy", "protein", "microbe"],
     "diagnoses": ["test"],
-    "none": ["drug"] * 4 + ["chemical", "protein"],
+    "none": ["drug", "drug", "chemical", "chemical", "protein"],
 }
 OBJECT_KINDS = ["disease"] * 5 + ["symptom", "symptom", "tumor", "toxicity"]
 SUBJECT_SLOTS = ("S", "S2", "C", "N", "s")

@@ -40,7 +40,9 @@ class Quantised:
     """Weights and inputs are 8-bit. Each token has its own scale, so its result does not depend on its batch."""
 
     def __init__(self, weight: Tensor, bias: Tensor, dtype: torch.dtype) -> None:
-        self._scales = weight.abs().amax(1).clamp(min=1e-12) / MOST_INT8
+        # Without VNNI, a CPU adds each two products in 16 bits, which full-range weights would overflow.
+        most = MOST_INT8 if torch.cpu._is_vnni_supported() else MOST_INT8 // 2
+        self._scales = weight.abs().amax(1).clamp(min=1e-12) / most
         self._weight = torch.ops.onednn.qlinear_prepack((weight / self._scales[:, None]).round().to(torch.int8), None)
         self._zeros, self._bias = torch.zeros(len(weight), dtype=torch.int64), bias.to(dtype)
 

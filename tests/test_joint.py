@@ -1,0 +1,241 @@
+"""The joint model, from labels to facts. Every text is invented, and the encoder is tiny and starts at random."""
+
+import json
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from conftest import SAMPLE_KNOWLEDGE, predict_lake
+from hypothesis import given
+from hypothesis import strategies as st
+from invented import article, article_set, invented_trials, write, write_tiny_encoder
+from processes import cli
+
+from msds_spark.annotate.builtin import BuiltinAnnotator
+from msds_spark.errors import UserError
+from msds_spark.lake.examples import example_slices
+from msds_spark.lake.vocabulary import read_knowledge_with_tree, read_terms
+from msds_spark.sources.labeled.pubtator import read_documents
+from msds_spark.supervise.pairs import MentionBatch
+from msds_spark.supervise.verdicts import Statements, settle
+from msds_spark.tables import ASSERTIONS, EVIDENCE, LABELED_DOCUMENTS
+from msds_spark.vocabulary.generic import is_generic
+from msds_training.abstracts import annotated
+from msds_training.joint.claims import choose_claims
+from msds_training.joint.documents import Documents
+from msds_training.joint.features import Reading, claim_features
+from msds_training.joint.sentences import CLASSES, MARKER, RELATIONS, Tokeniser, masked
+from msds_training.joint.wording import worded
+from msds_training.joint_training.invented import from_templates
+from msds_training.models.hub import load_tokenizer
+from msds_training.text import Extractor
+
+GOLD = """\
+7|t|Budesonide for asthma in a small town.
+7|a|We gave budesonide to 5 people with asthma there. Cough developed after budesonide.
+7\t0\t10\tBudesonide\tChemicalEntity\tD900002
+7\t15\t21\tasthma\tDiseaseOrPhenotypicFeature\tD900001
+7\t83\t88\tCough\tDiseaseOrPhenotypicFeature\tD900007
+7\tNegative_Correlation\tD900001\tD900002\tNovel
+7\tPositive_Correlation\tD900002\tD900007\tNo
+7\tAssociation\tD900001\tD900007\tNo
+"""
+
+
+@pytest.fixture(scope="module")
+def joint(new_lake):
+    msds = new_lake()
+    folder = msds.root.parent
+    trials = article_set(*invented_trials(range(10, 200)), article(5, "A note.", "Metformin reduced obesity in rats."))
+    msds(medline=write(folder / "trials.xml", trials), recipe="default", relation="treats", **SAMPLE_KNOWLEDGE)
+    other = (
+        GOLD.replace("7|", "8|").replace("\n7\t", "\n8\t").replace("small town", "city").replace("5 people", "6 people")
+    )
+    other = other.replace("Cough developed", "Cough came")
+    gold = (
+        write(folder / "gold_test.txt", GOLD.replace("Cough developed", "Later, cough developed")),
+        write(folder / "gold_train.txt", other),
+    )
+    assert cli("load", "labeled", *gold, "--format", "pubtator", "--name", "gold", "--lake", msds.root) == 0
+    msds.model = folder / "joint"
+    encoder = write_tiny_encoder(folder / "encoder", "we gave to people with developed after for symptom not")
+    options = "--encoder", encoder, "--labeled", "gold", "--epochs", 3, "--learning-rate", 0.003
+    assert (
+        cli("train", "--relation", "all", "--model", "encoder", *options, "--lake", msds.root, "--out", msds.model) == 0
+    )
+    return msds
+
+
+@pytest.fixture(scope="module")
+def read(sample_lake):
+    annotator, knowledge = BuiltinAnnotator(read_terms(sample_lake.lake)), read_knowledge_with_tree(sample_lake.lake)
+
+    def documents(*abstracts):
+        rows = pa.table(
+            {
+                "doc_id": list(map(str, range(len(abstracts)))),
+                "title": ["A study."] * len(abstracts),
+                "abstract": abstracts,
+            }
+        )
+        return Documents(MentionBatch(annotated(rows, annotator).combine_chunks().to_batches()[0], knowledge))
+
+    return documents
+
+
+def verdicts(documents, assertions, stated=0.9, judged=0.9):
+    """Settle claims of `treats`, given each pair's assertion as though the encoder had read it."""
+    treats, said = np.eye(len(RELATIONS))[0], np.array([ASSERTIONS.index(one) for one in assertions], np.int64)
+    scores, roles = (np.tile(stated * treats, (len(rows), 1)) for rows in (documents.pairs, documents.marked))
+    reading = Reading(scores, np.eye(len(ASSERTIONS))[said], roles)
+    claims = choose_claims(documents, reading, np.tile(judged * treats, (len(documents.claims), 1)), 0.5)
+    return settle(Statements(documents.pairs, scores, said), RELATIONS, claims).verdicts.to_pylist()
+
+
+def test_a_conclusion_overrules_the_background_and_the_aim(read):
+    documents = read("Metformin is used in obesity. Metformin did not improve obesity. Does metformin help obesity?")
+    (found,) = verdicts(documents, ["asserted", "negated", "uncertain"])
+    assert (found["verdict"], found["sentence_index"], found["sentences"]) == ("negated", 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict", "shown"),
+    [
+        ("Metformin reduced it greatly.", "asserted", 2),
+        ("Metformin was not effective.", "negated", 2),
+        ("Metformin was bought locally.", "uncertain", 1),
+    ],
+)
+def test_an_aim_is_answered_by_a_sentence_that_names_only_the_subject(read, answer, verdict, shown):
+    (found,) = verdicts(read(f"We studied metformin in obesity. {answer}"), ["uncertain"])
+    assert (found["verdict"], found["sentence_index"]) == (verdict, shown)
+    assert found["sentence"][found["subject_start"] : found["subject_end"]].lower() == "metformin"
+    assert (found["object_start"] is None) == (shown == 2)
+
+
+@pytest.mark.parametrize(("last", "verdict"), [("Her pain went.", "asserted"), ("She denies pain.", "negated")])
+def test_two_concepts_need_not_share_a_sentence(read, last, verdict):
+    (found,) = verdicts(read(f"She took metformin. {last}"), [])
+    assert (found["verdict"], found["sentence"], found["sentences"], found["subject_start"]) == (verdict, last, 0, None)
+    assert verdicts(read(f"She took metformin. {last}"), [], judged=0.1) == []
+
+
+def test_a_drug_is_preferred_to_its_class(read):
+    documents = read("Diuretics such as furosemide relieve edema.")
+    (found,) = verdicts(documents, ["asserted"] * 2)
+    assert found["sentence"][found["subject_start"] : found["subject_end"]] == "furosemide"
+
+
+def test_a_claims_features_do_not_depend_on_the_other_documents(read):
+    def features(documents):
+        sizes = (len(documents.pairs), 4), (len(documents.pairs), 4), (len(documents.marked), 4)
+        return claim_features(documents, Reading(*(np.full(size, 0.3, np.float32) for size in sizes)))
+
+    text, other = "Metformin helps obesity. It caused nausea.", "Diuretics and furosemide relieve edema. Pain too."
+    assert np.array_equal(features(read(text)), features(read(other, text, other))[4:6])
+
+
+@pytest.mark.parametrize(
+    ("sentence", "wanted"),
+    [
+        ("Metformin markedly attenuated obesity.", ["treats"]),
+        ("Propranolol reduced the risk of tremor.", ["prevents"]),
+        ("Nausea is a side effect of metformin.", ["causes"]),
+        ("Metformin reduced furosemide-induced nausea.", ["treats", "causes"]),
+        ("Plasma metformin was reduced in obesity.", ["NA"]),
+    ],
+)
+def test_rules_of_wording(read, sentence, wanted):
+    assert [CLASSES[label] for label in np.nonzero(worded(read(sentence)))[1]] == wanted
+
+
+@given(st.data())
+def test_each_masked_span_gives_one_marker_in_any_text(tiny_encoder, data):
+    tokenise = Tokeniser(load_tokenizer(str(tiny_encoder)).backend_tokenizer)
+    text = data.draw(st.text(st.sampled_from("a @＠\n-é\x00[SEP]"), min_size=1)) + " a," * data.draw(
+        st.integers(0, 400)
+    )
+    starts = sorted(data.draw(st.lists(st.integers(0, len(text) - 1), min_size=1, max_size=5)))
+    tokens = tokenise([masked(text, [(start, start + 1, "drug") for start in starts]), "a"])
+    assert len(tokenise.markers(np.array(tokens[0].as_py()))) == len(starts)
+    assert len(tokens[0]) <= 512
+    assert len(tokens[1]) == 3
+
+
+def test_invented_sentences_are_whole_and_their_pairs_name_their_markers():
+    rows = from_templates(3000, seed=0).to_pylist()
+    assert not [row["text"] for row in rows if set(row["text"]) & set("[]{}|") or "<" in row["text"].replace("p <", "")]
+    assert all(
+        max(pair["subject"], pair["object"]) < row["text"].count(MARKER) for row in rows for pair in row["pairs"]
+    )
+    assert {int(np.argmax(pair["relation"])) for row in rows for pair in row["pairs"]} == set(range(len(CLASSES)))
+
+
+def test_generic_concepts_follow_from_the_tree():
+    places = {"root": "C04", "tumor": "C04.588", "people": "M01.643", "tablets": "D26.255.830", "family": "D02.092"}
+    places |= {f"amine {at}": f"D02.092.{at}" for at in range(60)}
+    rows = [
+        {
+            "concept_id": name,
+            "tree_numbers": [place],
+            "semantic_types": ["T121"],
+            "actions": ["x"] * (name == "amine 0"),
+        }
+        for name, place in places.items()
+    ]
+    concepts = pa.Table.from_pylist(rows)
+    assert concepts["concept_id"].filter(is_generic(concepts)).to_pylist() == ["root", "people", "tablets", "family"]
+
+
+def test_pubtator_labels_are_read_as_chemical_then_disease(tmp_path):
+    (document,) = read_documents([str(write(tmp_path / "dev.txt", GOLD))])
+    assert document.relations == [("D900002", "causes", "D900007"), ("D900002", "treats", "D900001")]
+    assert (document.split, document.covers) == ("dev", ["causes", "treats"])
+    with pytest.raises(UserError, match=r"none\.txt: it has no relations"):
+        list(read_documents([str(write(tmp_path / "none.txt", GOLD.split("7\tNeg")[0]))]))
+
+
+def test_every_relation_of_a_recipe_is_labelled_in_one_run(msds, tmp_path):
+    recipe = "relations: {treats: &r {rules: [{name: any, label: 1, pair: type_valid}]}, causes: *r}"
+    trials = write(tmp_path / "trials.xml", article_set(*invented_trials(range(1, 5))))
+    counts = msds(medline=trials, recipe=write(tmp_path / "two.yaml", recipe), relation="all", **SAMPLE_KNOWLEDGE)
+    assert example_slices(msds.lake) == [("two", "causes"), ("two", "treats")]
+    assert counts["pairs_of_spans"] == counts["dropped_by_semnet"] + counts["positives"] > counts["positives"] > 0
+
+
+def test_the_joint_model_finds_facts_in_a_lake_and_in_a_text(joint, capsys):
+    joint(predict_lake, joint.model)
+    found = {(row["subject_name"], row["relation"], row["object_name"]) for row in joint.rows(EVIDENCE)}
+    assert {("Budesonide", "treats", "Asthma"), ("Budesonide", "causes", "Cough")} <= found
+
+    extract = Extractor(joint.model)
+    (one,) = extract("We gave budesonide to 5 people with asthma.")
+    assert (one.relation, one.assertion, one.sentence[one.object_start : one.object_end]) == (
+        "treats",
+        "asserted",
+        "asthma",
+    )
+    assert extract.why_no_pairs("Asthma and cough.") == [
+        "Asthma (D900001, T047) can be the object",
+        "cough (D900007, T184) can be the object",
+    ]
+
+
+def test_a_set_of_abstracts_is_scored_from_its_text(joint, capsys):
+    assert [row["split"] for row in joint.rows(LABELED_DOCUMENTS)] == ["test", "train"]
+    capsys.readouterr()
+    assert cli("evaluate", joint.model, "--labeled", "gold", "--lake", joint.root, "--json") == 0
+    assert json.loads(capsys.readouterr().out)["classes"]["treats"] == {"f1": 1.0, "precision": 1.0, "recall": 1.0}
+    assert cli("train", "--labeled", "gold", "--lake", joint.root, "--out", joint.root.parent / "pairs") == 1
+    assert "labels whole abstracts" in capsys.readouterr().err
+
+
+def test_given_pairs_are_scored_in_either_order(joint):
+    text = "Cough developed after budesonide."
+    pairs = pa.record_batch(
+        {"sentence": [text], "subject_start": [22], "subject_end": [32], "object_start": [0], "object_end": [5]}
+    )
+    extract = Extractor(joint.model)
+    (relation,), (score,) = extract.predictor.best(pairs)
+    assert relation.as_py() == "causes"
+    assert score > 0.5
