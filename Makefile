@@ -5,10 +5,10 @@ BIN := .venv/bin
 
 install: .venv/installed
 
-demo: install
+demo: .venv/train-installed
 	$(BIN)/msds demo
 
-test: .venv/dev-installed
+test: horovod s3-server
 	$(BIN)/pytest
 
 lint: .venv/dev-installed
@@ -20,8 +20,11 @@ lint: .venv/dev-installed
 docs: install
 	$(BIN)/python docs/write_reference.py
 
-horovod: .venv/dev-installed
+horovod: .venv/horovod-built
+
+.venv/horovod-built: .venv/dev-installed
 	PYTHON=$(CURDIR)/$(BIN)/python training/build-horovod.sh
+	touch $@
 
 s3-server: .tools/bin/weed
 
@@ -31,6 +34,10 @@ s3-server: .tools/bin/weed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/train-installed: .venv/installed
+	$(BIN)/pip install --quiet --editable ".[train]"
 	touch $@
 
 .venv/dev-installed: .venv/installed

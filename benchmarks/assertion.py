@@ -1,7 +1,7 @@
 """Score negation and doubt against people's labels: the cue rules, and a joint model if one is named.
 
-Evidence Inference gives a treatment, an outcome, and whether they were found unrelated. BioScope gives cues with their
-scopes, and a pair here is the word before a scope with the last word in it, or in a sentence with no cue, two random words.
+Evidence Inference gives a treatment, an outcome, and whether they were found unrelated. BioScope gives cues with
+their scopes. A pair there is the word before a scope and the last word in it, or two words of a sentence with no cue.
 """
 
 import argparse
@@ -39,7 +39,9 @@ def evidence_inference(folder):
 
 def bioscope(folder):
     rng, parser = random.Random(0), etree.XMLParser(resolve_entities=False)
-    for sentence in etree.parse(gzip.open(folder / "bioscope_abstracts.xml.gz"), parser).iter("sentence"):
+    for sentence in etree.fromstring(gzip.decompress((folder / "bioscope_abstracts.xml.gz").read_bytes()), parser).iter(
+        "sentence"
+    ):
         text, cues = "".join(sentence.itertext()), list(sentence.iter("cue"))
         words = [found.span() for found in WORD.finditer(text)]
         if not cues and len(words) > 4 and rng.random() < 0.2:

@@ -8,6 +8,7 @@ import json
 import re
 import sys
 from itertools import pairwise
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -16,7 +17,7 @@ from msds_spark.supervise.recipe import load_recipe
 
 
 def neighbours(path):
-    for row in map(json.loads, gzip.open(path, "rt")):
+    for row in map(json.loads, gzip.decompress(Path(path).read_bytes()).splitlines()):
         text, combinations = row["sentence"], [set(relation["spans"]) for relation in row["rels"]]
         for first, second in pairwise(sorted(row["spans"], key=lambda span: span["start"])):
             if first["text"].lower() != second["text"].lower():

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 import yaml
 from pydantic import (
@@ -47,9 +47,6 @@ class Section(BaseModel):
     def changed(self, **settings: Any) -> Self:
         given = {name: getattr(self, name) for name in self.model_fields_set}
         return self.model_validate(given | settings)
-
-
-AnySection = TypeVar("AnySection", bound=Section)
 
 
 class SparkConfig(Section):
@@ -288,7 +285,7 @@ def _merge(settings: dict[str, Any], layer: Mapping[str, Any]) -> None:
             settings[key] = value
 
 
-def validated(kind: type[AnySection], settings: dict[str, Any], origin: str) -> AnySection:
+def validated[AnySection: Section](kind: type[AnySection], settings: dict[str, Any], origin: str) -> AnySection:
     try:
         return kind.model_validate(settings)
     except ValidationError as error:

@@ -132,7 +132,7 @@ def _semnet(site: "_Site", folder: Path, config: FetchConfig, skip: Collection[s
     site.download(SEMNET_ARCHIVE, archive)
     try:
         with tarfile.open(archive) as files:
-            # Only the content is taken, so a member's path, owner and mode cannot do harm on any version of Python.
+            # Only the content is taken, so a member's path, owner and mode cannot do harm.
             contents = {
                 name: stream.read()
                 for member in files

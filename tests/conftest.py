@@ -1,3 +1,4 @@
+import os
 import time
 from pathlib import Path
 
@@ -24,6 +25,15 @@ settings.load_profile("seeded")
 QUICK = {"spark.sql.shuffle.partitions": "2", "spark.sql.codegen.wholeStage": "false"}
 DATA = Path(__file__).parents[2] / "shared" / "data"
 SAMPLE_KNOWLEDGE = {"mesh": SAMPLE / "mesh.bin", "semnet": SAMPLE / "semnet", "pairs": SAMPLE / "pairs.csv"}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI, a test that skips has failed, since CI is meant to have all that the tests need."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", report.longrepr[-1]
+    return report
 
 
 def wait_for(condition, seconds=120):

@@ -17,8 +17,7 @@ from msds_spark.cli import main
 ROOT, BIN = Path(__file__).parents[1], Path(sys.executable).parent
 LOOPBACK_ONLY = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 WITHOUT_PRIVILEGES = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
-IN_CI = bool(os.environ.get("CI"))
-needs_horovod = pytest.mark.skipif(not find_spec("horovod") and not IN_CI, reason="run `make horovod`")
+needs_horovod = pytest.mark.skipif(not find_spec("horovod"), reason="run `make horovod`")
 needs_namespaces = pytest.mark.skipif(
     subprocess.run(["sh", "-c", '"$@"', "sh", *LOOPBACK_ONLY, "true"], capture_output=True).returncode != 0,
     reason="a namespace needs root, and iproute2",

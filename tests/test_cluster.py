@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import pytest
 from conftest import SAMPLE_KNOWLEDGE, Msds, wait_for
 from invented import article_set, deletion, invented_trials, write
-from processes import BIN, IN_CI, ROOT, cli, free_ports, needs_namespaces, run, server
+from processes import BIN, ROOT, cli, free_ports, needs_namespaces, run, server
 from pyarrow import fs
 
 from msds_spark.errors import UserError
@@ -22,7 +22,7 @@ from msds_spark.spark.runtime import spark_submit
 from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, SENTENCES
 
 WEED = shutil.which("weed", path=f"{ROOT / '.tools' / 'bin'}:{os.environ['PATH']}")
-pytestmark = pytest.mark.skipif(not WEED and not IN_CI, reason="run `make s3-server`")
+pytestmark = pytest.mark.skipif(not WEED, reason="run `make s3-server`")
 
 
 @pytest.fixture(scope="module")

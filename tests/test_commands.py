@@ -42,7 +42,7 @@ def test_missing_java_gets_one_line(tmp_path):
     done = run(MSDS, "demo", cwd=tmp_path, JAVA_HOME=str(tmp_path))
     assert done.returncode == 1
     assert done.stderr.count("\n") == 1
-    assert "install Java 17" in done.stderr
+    assert "install Java 25" in done.stderr
 
 
 def test_unreachable_jars_get_one_line(tmp_path):

@@ -95,8 +95,7 @@ def test_a_file_that_never_matches_is_not_kept(nlm, capsys):
     )
 
 
-def test_mesh_and_the_semantic_network(nlm, tmp_path, monkeypatch):
-    monkeypatch.delattr(tarfile.TarInfo, "replace", raising=False)  # as in Python 3.11.2
+def test_mesh_and_the_semantic_network(nlm, tmp_path):
     with tarfile.open(mode="w:gz", fileobj=(packed := io.BytesIO())) as archive:
         archive.add(SAMPLE_KNOWLEDGE["semnet"], "../2026AA")
     nlm.files["/research/umls/knowledge_sources/semantic_network/sn_current.tgz"] = packed.getvalue()

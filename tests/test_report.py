@@ -8,7 +8,7 @@ from conftest import SAMPLE_KNOWLEDGE
 from invented import THERAPY, article, article_set, write
 from invented_facts import FORMULA, STATEMENTS, write_facts
 from playwright.sync_api import expect, sync_playwright
-from processes import IN_CI, cli
+from processes import cli
 
 from msds_spark.lake.arrow_lake import ArrowLake
 from msds_spark.report import facts, slices
@@ -17,7 +17,7 @@ from msds_spark.tables import EVIDENCE, EXAMPLES
 
 PHONE = {"width": 390, "height": 800}
 CHROMIUM = shutil.which("chromium")
-pytestmark = pytest.mark.skipif(not CHROMIUM and not IN_CI, reason="install chromium")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="install chromium")
 
 
 @pytest.fixture(scope="module")

@@ -8,13 +8,11 @@ import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path, PurePosixPath
-from typing import IO, TypeVar
+from typing import IO
 
 from msds_spark.errors import UserError
 from msds_spark.sources.files import first_block, is_input, open_bytes
 from msds_spark.sources.xml import LastResponseCutShort
-
-T = TypeVar("T")
 
 SUFFIXES = (".zip", ".tar", ".tgz")
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
@@ -29,7 +27,7 @@ def is_archive(start: bytes) -> bool:
     return start.startswith(ZIP_MAGIC + COMPRESSED_TAR_MAGIC) or start.startswith(TAR_MAGIC, TAR_MAGIC_OFFSET)
 
 
-def read_archive(path: Path, suffixes: Collection[str], read: Callable[[Path], Iterator[T]]) -> Iterator[T]:
+def read_archive[T](path: Path, suffixes: Collection[str], read: Callable[[Path], Iterator[T]]) -> Iterator[T]:
     """Apply `read` to each input file in the archive, naming the archive and the member in any error."""
     cut_short = None
     with tempfile.TemporaryDirectory(prefix="msds-") as scratch:

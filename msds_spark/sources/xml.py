@@ -4,14 +4,13 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TypeAlias
 
 from lxml import etree
 
 from msds_spark.errors import UserError
 from msds_spark.sources.files import LARGEST_RECORD, read_blocks, too_large
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 
 LONGEST_PROLOG = 1024
 DECLARATION = re.compile(rb"(?:\xef\xbb\xbf)?\s*(<\?xml\s[^>]*>)?")

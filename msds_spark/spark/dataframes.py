@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +14,6 @@ from pyspark.storagelevel import StorageLevel
 from msds_spark.arrays import conform, joined_batches, run_starts
 from msds_spark.errors import withholding_text
 
-T = TypeVar("T")
 Kernel = Callable[[pa.RecordBatch], Iterable[pa.RecordBatch]]
 MOST_ROWS_TO_BROADCAST = 250_000
 MOST_TASKS = 2000
@@ -56,7 +54,7 @@ def whole_runs(batches: Iterable[pa.RecordBatch], column: str, size: int) -> Ite
         yield rest
 
 
-def map_items(
+def map_items[T](
     spark: SparkSession,
     items: Sequence[T],
     read: Callable[[int, T], Iterable[pa.RecordBatch]],

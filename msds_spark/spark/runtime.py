@@ -14,7 +14,7 @@ from filelock import FileLock
 from msds_spark.errors import UserError
 from msds_spark.sources.files import find_files
 
-LEAST_JAVA = 17
+LEAST_JAVA = 17  # This is Spark's own least. Its older versions, which clusters still run, cannot use Java 25.
 # The libraries that we download list these, and Spark already has them.
 PROVIDED_BY_SPARK = "org.apache.hadoop:hadoop-client-runtime,org.apache.parquet:parquet-hadoop"
 # Delta Lake lists these for tables that Unity Catalog manages, and a release may list ones that cannot be downloaded.
@@ -24,7 +24,7 @@ UNITY_CATALOG = "io.unitycatalog:unitycatalog-client,io.unitycatalog:unitycatalo
 def check_java() -> None:
     home = os.environ.get("JAVA_HOME")
     java = shutil.which(Path(home, "bin", "java") if home else "java")
-    remedy = f"install Java {LEAST_JAVA} or later (such as `apt install openjdk-17-jre-headless`) or set JAVA_HOME"
+    remedy = "install Java 25 (21 for Spark 4.0 and 4.1), or set JAVA_HOME"
     if not java:
         raise UserError(f"Java was not found{f' in JAVA_HOME ({home})' if home else ''}: {remedy}")
     banner = subprocess.run([java, "-version"], capture_output=True, text=True).stderr

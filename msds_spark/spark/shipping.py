@@ -8,15 +8,13 @@ from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 from pyspark.sql import SparkSession
 
-T = TypeVar("T")
 
-
-def ship(spark: SparkSession, value: T) -> Callable[[], T]:
+def ship[T](spark: SparkSession, value: T) -> Callable[[], T]:
     """Return a function that gives the value on a worker. Each worker loads it once."""
     content = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
     path = _folder() / f"msds-{sha256(content).hexdigest()[:32]}.pickle"

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 import torch.distributed as dist
@@ -15,7 +15,6 @@ from torch import Tensor, nn
 
 from msds_spark.errors import UserError
 
-T = TypeVar("T")
 Loss = Callable[..., Tensor]
 GPU_VARIABLE = "MSDS_GPU"
 # A worker may wait this long for the first one to write a checkpoint, or for the slowest to read its data.
@@ -63,11 +62,11 @@ class Backend:
 
         return backward
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         """Return every worker's value, in order of rank."""
         return [value]
 
-    def broadcast(self, value: T) -> T:
+    def broadcast[T](self, value: T) -> T:
         """Return rank 0's value on every worker. It should be small."""
         return self.gather(value if self.rank == 0 else None)[0]  # type: ignore[return-value]
 
@@ -132,7 +131,7 @@ class Horovod(Backend):
 
         return backward
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         # Horovod's own `allgather_object` copies a byte at a time.
         content = torch.frombuffer(bytearray(pickle.dumps(value)), dtype=torch.uint8)
         sizes = self._hvd.allgather(torch.tensor([len(content)]), name="sizes").tolist()
@@ -163,7 +162,7 @@ class TorchDistributed(Backend):
 
         return backward
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         values: list[Any] = [None] * self.size
         dist.all_gather_object(values, value)
         return values

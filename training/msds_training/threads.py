@@ -4,12 +4,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
 
 import torch
 
-Given = TypeVar("Given")
-Made = TypeVar("Made")
 MOST_THREADS = 4
 
 
@@ -22,7 +19,7 @@ def helpers() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_count(), "msds")
 
 
-def ahead(work: Callable[[Given], Made], inputs: Iterable[Given]) -> Iterator[Made]:
+def ahead[Given, Made](work: Callable[[Given], Made], inputs: Iterable[Given]) -> Iterator[Made]:
     """Do what `map` does, on several threads, and only a few inputs ahead of the reader."""
     waiting: deque[Future[Made]] = deque()
     for given in inputs:
