@@ -3,6 +3,7 @@
 import os
 import shlex
 import tempfile
+import warnings
 from collections.abc import Mapping, Sequence
 from unittest.mock import patch
 
@@ -17,6 +18,9 @@ from msds_spark.config import SparkConfig
 from msds_spark.errors import UserError
 from msds_spark.spark.runtime import check_java, check_spark_home
 from msds_spark.spark.settings import properties_file, site_settings, spark_settings
+
+# The stages hand pandas only plain columns of text, which the tests cover.
+warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
 
 
 def start_spark(config: SparkConfig, lake: str = "", extras: Sequence[str] = ()) -> SparkSession:
