@@ -113,7 +113,7 @@ def test_an_aim_is_answered_by_a_sentence_that_names_only_the_subject(read, answ
     assert (found["object_start"] is None) == (shown == 2)
 
 
-@pytest.mark.parametrize(("last", "verdict"), [("Her pain went.", "asserted"), ("She denies pain.", "negated")])
+@pytest.mark.parametrize(("last", "verdict"), [("She has pain.", "uncertain"), ("She denies pain.", "negated")])
 def test_two_concepts_need_not_share_a_sentence(read, last, verdict):
     (found,) = verdicts(read(f"She took metformin. {last}"), [])
     assert (found["verdict"], found["sentence"], found["sentences"], found["subject_start"]) == (verdict, last, 0, None)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from msds_spark.arrays import Bools, Ints
-from msds_spark.supervise.assertion import UNCERTAIN
+from msds_spark.supervise.assertion import ASSERTED, UNCERTAIN
 from msds_spark.supervise.pairs import Pairs
 from msds_spark.supervise.verdicts import Claims, last_of_each, matching
 from msds_spark.tables import STATED
@@ -13,6 +13,7 @@ from msds_training.joint.sentences import PREVENTS, TREATS
 from msds_training.joint.wording import tells_an_outcome
 
 BENEFITS = [TREATS - 1, PREVENTS - 1]
+FAINTEST = 0.2
 THRESHOLD = 0.35
 """This much belief is scored 0.5. It gave the best F1 on development data, since indexers leave much out."""
 
@@ -42,13 +43,18 @@ def _with_sentences(documents: Documents, reading: Reading, chosen: Ints, relati
     mentions, pairs, claims = documents.mentions, documents.pairs, documents.claims.only(chosen)
     subject, object_ = claims.subject.copy(), claims.object.copy()
 
-    # If the two never share a sentence, show where the object most clearly has this role.
+    # If no sentence so much as hints at the relation, show where the object most clearly has this role.
     claim, at = matching(mentions.entity[object_], mentions.entity[documents.marked])
     object_ = documents.marked[at[last_of_each(claim, reading.roles[at, relation[claim]])]]
     sentence, assertion = mentions.sentence[object_], documents.cues_around(object_)
+    assertion[np.isin(relation, BENEFITS) & (assertion == ASSERTED)] = (
+        UNCERTAIN  # To name a disease is not to treat it.
+    )
 
     claim, at = matching(claims.entities, pairs.entities)
-    best = last_of_each(claim, reading.relations[at, relation[claim]])
+    stated = reading.relations[at, relation[claim]]
+    best = last_of_each(claim, stated)
+    best = best[stated[best] >= FAINTEST]
     claim, at = claim[best], at[best]
     subject[claim], object_[claim] = pairs.subject[at], pairs.object[at]
     sentence[claim], assertion[claim] = mentions.sentence[pairs.subject[at]], reading.assertions[at].argmax(1)

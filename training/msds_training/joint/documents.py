@@ -17,8 +17,8 @@ from msds_training.joint.sentences import CAUSES, CLASSES, DIAGNOSES, NONE, PREV
 SUBJECT_TYPES = {
     "drug": "T200",  # and any concept that is marked as a drug
     "microbe": "T004 T005 T007",
-    "protein": "T116 T126 T129 T125",
-    "chemical": "T103 T104 T109 T110 T111 T114 T115 T118 T119 T120 T121 T127 T130 T131 T195 T196 T197",
+    "protein": "T114 T116 T125 T126 T129",
+    "chemical": "T103 T104 T109 T110 T111 T115 T118 T119 T120 T121 T127 T130 T131 T195 T196 T197",
     "therapy": "T061",
     "test": "T060",
 }
@@ -33,7 +33,9 @@ CHEMICAL_TYPES = f"{SUBJECT_TYPES['drug']} {SUBJECT_TYPES['chemical']}".split()
 # The Semantic Network is not used here, since it does not let a drug cause a symptom.
 ALLOWED = np.zeros((len(KINDS), len(CLASSES)), bool)
 ALLOWED[:, [NONE, TREATS, PREVENTS, CAUSES]] = True
-ALLOWED[KINDS.index("microbe"), [TREATS, PREVENTS]] = ALLOWED[KINDS.index("test"), [TREATS, PREVENTS, CAUSES]] = False
+ALLOWED[KINDS.index("test"), CAUSES] = False
+# A protein that is given as a medicine is a drug.
+ALLOWED[[KINDS.index(kind) for kind in ("microbe", "protein", "test")], TREATS:CAUSES] = False
 ALLOWED[[*range(len(OBJECT_TYPES)), KINDS.index("test")], DIAGNOSES] = True
 # A long note has thousands of pairs of concepts, and only those near each other can be related.
 MOST_SENTENCES_APART = 12

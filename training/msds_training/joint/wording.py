@@ -67,6 +67,13 @@ _OUTCOMES = {
     CAUSES: [r"<S><then>(?:caus(?:es?|ed)|induc(?:es?|ed)|produc(?:es|ed)|increase[ds]|developed|associated with)\b"],
 }
 _OUTCOMES[PREVENTS] = _OUTCOMES[TREATS]
+# A sentence with none of these names a topic or a method, and gives neither a result nor accepted practice.
+_FINDING = (
+    r"\b(?:<help>(?:e?[ds]|e|ements?|tions?)?|<good>|success[a-z]*|respon[sd][a-z]*|remissions?|recover[a-z]*|resol[a-z]+|heal[a-z]*ed|superior|benefit[a-z]*"
+    r"|relief|controlled|prevent(?:s|ed)?|protect(?:s|ed)?|prolong[a-z]+|better|lower[a-z]*|mainstay|of choice|options?|established|safe)\b"
+)
+_TITLE_FINDING = r"\b(?:<help>(?:e?s|e|ed by)?|success[a-z]*|prevents|protects|prolongs|treats|(?:is|are) (?:an? )?(?:<good>|superior))\b"
+_HARM = r"\b(?:induc|caus|due to|secondary to|after|following|during|associated|related|toxic|complicat|develop|risk|adverse|side.effect|poison|treated with|receiving|taking|provok|result|infect)"
 
 
 def worded(documents: Documents) -> Bools:
@@ -81,6 +88,13 @@ def worded(documents: Documents) -> Bools:
     found[:, TREATS] &= ~(is_passive | found[:, PREVENTS])
     found[found[:, NONE], 1:] = False
     return found & documents.allowed(documents.pairs)
+
+
+def gives_a_finding(documents: Documents, is_of_harm: Bools, is_title: Bools) -> Bools:
+    """Tell whether each pair's sentence has any word for a result or for accepted practice."""
+    texts = _masked(documents, documents.pairs.subject, documents.pairs.object)
+    harm, in_title, elsewhere = (matches(texts, [pattern], _PARTS) for pattern in (_HARM, _TITLE_FINDING, _FINDING))
+    return np.select([is_of_harm, is_title], [harm | ~is_title, in_title], elsewhere)
 
 
 def tells_an_outcome(documents: Documents, subjects: Ints, relations: Ints) -> Bools:

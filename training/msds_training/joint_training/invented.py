@@ -17,7 +17,7 @@ TEMPLATES = yaml.safe_load(Path(__file__).with_name("templates.yaml").read_text(
 PHRASES = TEMPLATES.pop("phrases")
 CHOICE, PHRASE, SLOT = re.compile(r"\[([^\[\]]*)\]"), re.compile(r"<(\w+)>"), re.compile(r"\{(\w+)\}")
 SUBJECT_KINDS = {
-    "treats": ["drug"] * 7 + ["therapy", "therapy", "protein", "chemical", "chemical"],
+    "treats": ["drug"] * 7 + ["therapy", "therapy", "chemical", "chemical"],
     "causes": ["drug"] * 8 + ["chemical", "chemical", "therapy", "protein", "microbe"],
     "diagnoses": ["test"],
     "none": ["drug", "drug", "chemical", "chemical", "protein"],

@@ -13,7 +13,7 @@ from msds_spark.supervise.recipe import Recipe
 from msds_spark.tables import ASSERTIONS
 from msds_training.joint.documents import CHEMICAL_TYPES, KINDS, Documents
 from msds_training.joint.sentences import CAUSES, CLASSES, DIAGNOSES, LABELLED, NONE, PREVENTS, TREATS
-from msds_training.joint.wording import worded
+from msds_training.joint.wording import gives_a_finding, worded
 
 INDEXING = Recipe.model_construct(
     reads=[],
@@ -95,10 +95,12 @@ def labelled_sentences(
     relation = _pair_labels(documents, claim_labels, examples)
     cues = assertions(pairs.masked(MASKS))
     assertion = np.eye(len(ASSERTIONS), dtype=np.float32)[cues]
-    # The cues miss many doubts, above all in titles, and so the lack of one proves less.
+    # The cues miss many doubts, so without one it is the words for a result that tell.
     is_plain, is_cause = cues == ASSERTED, relation[:, CAUSES] >= relation[:, TREATS]
     is_title = to_numpy(mentions.sentences["sentence_index"])[mentions.sentence[pairs.subject]] == 0
-    assertion[is_plain, UNCERTAIN] = np.where(is_title & ~is_cause, 1, 0.1)[is_plain]
+    has_finding = gives_a_finding(documents, is_cause, is_title)
+    assertion[is_plain, ASSERTED] = np.where(has_finding, 1, np.where(is_title, MISWORDED, UNSTATED))[is_plain]
+    assertion[is_plain, UNCERTAIN] = np.where(has_finding, MISWORDED, 1)[is_plain]
     if aims is not None:
         assertion[is_plain & aims[mentions.sentence[pairs.subject]] & ~is_cause] = np.eye(len(ASSERTIONS))[UNCERTAIN]
         assertion[mentions.heading_sets[pairs.subject] & BITS["barred"] > 0, CONTRAINDICATED] = 1

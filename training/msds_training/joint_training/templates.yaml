@@ -115,6 +115,8 @@ treats:
     - "[a randomized trial|a double-blind study|a phase II study|a pilot study|evaluation|a comparison|clinical trial|study protocol for a trial] of {S} <in_treating> {O}"
     - "[|the] <effect> of {S} [on|in|in <patients> with] {O}"
     - "{S} [for|in|in the treatment of|versus placebo in] {O}[|: a randomized controlled trial|: a systematic review|: study protocol]"
+    - "[further studies|larger trials|more data] are [needed|required|warranted] to [confirm|establish|define] the <effect> of {S} in {O}"
+    - "[we recommend|there is a need for|this supports] [a trial|further study|evaluation] of {S} in <patients> with {O}"
 
 prevents:
   asserted:
