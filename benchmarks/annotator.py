@@ -49,7 +49,7 @@ class Gold(NamedTuple):
     mentions: set[Mention]
     facts: dict[str, set[Fact]]
 
-    def half(self, parity: int) -> "Gold":
+    def half(self, parity: int) -> Gold:
         documents = {pmid: text for pmid, text in self.documents.items() if int(pmid) % 2 == parity}
         facts = {name: {fact for fact in facts if fact[0] in documents} for name, facts in self.facts.items()}
         return Gold(documents, {mention for mention in self.mentions if mention[0] in documents}, facts)

@@ -1,4 +1,4 @@
-"""Abstracts a second, from annotated sentences to verdicts: the joint model, against a model of pairs for each relation.
+"""Time annotated sentences to verdicts: the joint model, against a model of pairs for each relation.
 
 The peer only scores its candidate pairs, which are made beforehand. `--peer` names a checkout whose code it runs.
 """

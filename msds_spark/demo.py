@@ -56,7 +56,7 @@ HARMS = [
 
 
 def demo(
-    config: Config, running: Callable[..., AbstractContextManager["Job"]], command: Callable[[Sequence[str]], int]
+    config: Config, running: Callable[..., AbstractContextManager[Job]], command: Callable[[Sequence[str]], int]
 ) -> None:
     """`running` opens a job and prints its summary, and `command` runs a command of `msds`."""
     _refuse_a_real_lake(config.lake)

@@ -53,7 +53,7 @@ def fetch_pubmed(folder: Path, config: FetchConfig, skip: Collection[str] = ()) 
 
 
 @contextmanager
-def _site(kind: str, folder: Path, config: FetchConfig) -> Iterator["_Site"]:
+def _site(kind: str, folder: Path, config: FetchConfig) -> Iterator[_Site]:
     with lock(folder):
         try:
             yield _Site((config.mirror or HOSTS[kind]).rstrip("/"), config.pause)
@@ -61,7 +61,7 @@ def _site(kind: str, folder: Path, config: FetchConfig) -> Iterator["_Site"]:
             raise UserError(f"{folder}: cannot be written: {error.strerror}") from None
 
 
-def _pubmed(site: "_Site", folder: Path, config: FetchConfig, skip: Collection[str]) -> list[Path]:
+def _pubmed(site: _Site, folder: Path, config: FetchConfig, skip: Collection[str]) -> list[Path]:
     wanted = {name: remote for name, remote in _pubmed_listing(site, config).items() if name not in skip}
     for at, (name, remote) in enumerate(wanted.items(), 1):
         # The .md5 file is saved only after the data matches it, so a rerun need not check the data again.
@@ -74,7 +74,7 @@ def _pubmed(site: "_Site", folder: Path, config: FetchConfig, skip: Collection[s
     return [folder / name for name in wanted]
 
 
-def _pubmed_listing(site: "_Site", config: FetchConfig) -> dict[str, str]:
+def _pubmed_listing(site: _Site, config: FetchConfig) -> dict[str, str]:
     """Map the name of each file that the settings select to its path on the server.
 
     Each year NLM replaces the baseline and restarts the numbers. Around then, the updates may be missing or still
@@ -105,7 +105,7 @@ def _pubmed_listing(site: "_Site", config: FetchConfig) -> dict[str, str]:
     )
 
 
-def _mesh(site: "_Site", folder: Path, config: FetchConfig, skip: Collection[str]) -> None:
+def _mesh(site: _Site, folder: Path, config: FetchConfig, skip: Collection[str]) -> None:
     """Download a MeSH release from MESH_FILES, or from its year's folder, where NLM moves it after the next release."""
     years = [int(name[4:8]) for name in site.names(CURRENT_MESH, r"desc\d{4}\.(?:xml|gz)")]
     if not (year := config.year or max(years, default=None)):
@@ -125,7 +125,7 @@ def _mesh(site: "_Site", folder: Path, config: FetchConfig, skip: Collection[str
             site.download(*last)
 
 
-def _semnet(site: "_Site", folder: Path, config: FetchConfig, skip: Collection[str]) -> None:
+def _semnet(site: _Site, folder: Path, config: FetchConfig, skip: Collection[str]) -> None:
     archive = folder / Path(SEMNET_ARCHIVE).name
     if archive.name in skip:
         return
@@ -140,7 +140,7 @@ def _semnet(site: "_Site", folder: Path, config: FetchConfig, skip: Collection[s
                 and member.isfile()
                 and (stream := files.extractfile(member))
             }
-    except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile):
+    except tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile:
         archive.unlink()
         raise UserError(f"{archive}: the download was damaged; run this again") from None
     if not contents:

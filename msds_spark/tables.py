@@ -44,7 +44,7 @@ class Table:
         )
 
     @property
-    def clinical(self) -> "Table":
+    def clinical(self) -> Table:
         """Return the table that has the same columns, for clinical text."""
         return replace(self, name=f"clinical/{self.name}")
 

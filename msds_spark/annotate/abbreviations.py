@@ -23,7 +23,7 @@ class Definitions(NamedTuple):
     long_first: Ints
     long_stop: Ints
 
-    def take(self, which: Ints) -> "Definitions":
+    def take(self, which: Ints) -> Definitions:
         return Definitions(*(column[which] for column in self))
 
 

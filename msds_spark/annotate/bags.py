@@ -53,7 +53,7 @@ class BagMatcher:
         self._is_in_terms &= batch.traits.roles & _ENDS_A_RUN == 0
 
     def of_phrase(self, phrase: str) -> np.uint64:
-        return word_hashes(self._table.of(phrase.split())).sum()
+        return word_hashes(self._table.of(phrase.split())).sum(dtype=np.uint64)
 
     def of_word(self, at: Ints) -> Bags:
         return self._batch.read(self._hashes, at)

@@ -74,20 +74,20 @@ class Candidates(NamedTuple):
     concept: Ints
     rank: Ints
 
-    def take(self, which: Ints | Bools) -> "Candidates":
+    def take(self, which: Ints | Bools) -> Candidates:
         rows = np.flatnonzero(which) if which.dtype == bool else which
         return Candidates(*(column.take(rows) for column in self))
 
-    def at(self, first: Ints, stop: Ints) -> "Candidates":
+    def at(self, first: Ints, stop: Ints) -> Candidates:
         """Move the concepts to other spans."""
         return self._replace(first=first, stop=stop)
 
-    def replaced_by(self, others: "Candidates") -> "Candidates":
+    def replaced_by(self, others: Candidates) -> Candidates:
         """Add the others, in place of any candidates with the same spans."""
         return Candidates.join([self.take(~same_span(self.first, self.stop, others)), others])
 
     @staticmethod
-    def join(parts: Iterable["Candidates"]) -> "Candidates":
+    def join(parts: Iterable[Candidates]) -> Candidates:
         return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
 
 

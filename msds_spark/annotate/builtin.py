@@ -67,7 +67,7 @@ def _longest(found: Candidates, tokens: Tokens, is_disorder: Bools) -> Candidate
     is_other = ~same_span(first, stop, found.take(is_disorder))
     order = np.lexsort([-first, tokens.start[first] - tokens.end[stop - 1], is_other])
     taken: set[int] = set()
-    for span in map(range, first[order].tolist(), stop[order].tolist()):
+    for span in map(range, first[order].tolist(), stop[order].tolist(), strict=True):
         if taken.isdisjoint(span):
             taken.update(span)
         else:

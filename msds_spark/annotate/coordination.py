@@ -39,7 +39,7 @@ def _sharing_a_noun(batch: Batch, bags: BagMatcher, names: Candidates) -> Iterat
     narrow = batch.has(stop - 1, roles.TUMOUR | roles.HARM)
     broader = noun - bags.of_word(stop - 1) + bags.of_broader(stop - 1)
     opening, noun = np.append(opening, opening[narrow]), np.append(noun, broader[narrow])
-    rank = np.repeat([REPHRASED, BROADER], [len(narrow), narrow.sum()])
+    rank = np.repeat([REPHRASED, BROADER], [len(narrow), int(narrow.sum())])
     while len(opening):
         last = opening - 1
         while (at_joint := batch.has(last, JOINT)).any():  # ', and/or' is four tokens

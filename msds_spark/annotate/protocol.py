@@ -24,7 +24,7 @@ class Mentions(NamedTuple):
     """This maps each document that could not be annotated to a reason that does not quote its text."""
 
     @staticmethod
-    def of(rows: Sequence[Row], failed: Mapping[int, str]) -> "Mentions":
+    def of(rows: Sequence[Row], failed: Mapping[int, str]) -> Mentions:
         sentence, start, end = np.array([row[:3] for row in rows], np.int64).reshape(-1, 3).T
         ids, preferred = pa.array([row[3] for row in rows], pa.string()), np.array([row[4] for row in rows], bool)
         return Mentions(sentence, start, end, ids, preferred, failed)

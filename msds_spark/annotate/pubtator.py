@@ -31,7 +31,7 @@ class PubTator:
     drugs: frozenset[str]
 
     @staticmethod
-    def of(builtin: Annotator, concepts: pa.Table, own_ids: set[str]) -> "PubTator":
+    def of(builtin: Annotator, concepts: pa.Table, own_ids: set[str]) -> PubTator:
         """PubTator cannot know the user's own names, so the concepts in `own_ids` are always looked for."""
         rows = list(zip(concepts["concept_id"].to_pylist(), concepts["semantic_types"].to_pylist(), strict=True))
         tagged = frozenset(one for one, types in rows if not TAGGED_TYPES.isdisjoint(types)) - own_ids

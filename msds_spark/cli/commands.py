@@ -131,7 +131,7 @@ def status(request: Request) -> None:
     print("\n".join(status_lines(request.config.lake)))
 
 
-def _running(config: Config, **how: Any) -> AbstractContextManager["Job"]:
+def _running(config: Config, **how: Any) -> AbstractContextManager[Job]:
     from msds_spark.cli.running import running
 
     return running(config, **how)

@@ -20,7 +20,7 @@ class Request:
     """Horovod's workers call this with `arguments`, to run the same command."""
 
     @staticmethod
-    def of(typed: dict[str, Any], arguments: Sequence[str], main: Callable[[Sequence[str]], int]) -> "Request":
+    def of(typed: dict[str, Any], arguments: Sequence[str], main: Callable[[Sequence[str]], int]) -> Request:
         command = typed["command"]
         for argument in (argument for argument in arguments if argument != typed.get("text")):
             if (readable := argument.encode(errors="replace").decode()) != argument:

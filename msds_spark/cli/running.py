@@ -20,7 +20,7 @@ IN_VOCABULARY = "_in_the_vocabulary"
 @contextmanager
 def running(
     config: Config, needs_spark: bool = True, may_create: bool = False, extras: Sequence[str] = ()
-) -> Iterator["Job"]:
+) -> Iterator[Job]:
     """Java starts in the background, while the stages are imported and the small files are loaded."""
     check_paths(path for kind in INPUT_KINDS for path in getattr(config, kind))
     start = cache(partial(start_spark, config.spark, config.lake, extras))
@@ -33,7 +33,7 @@ def running(
     print("".join(f"{line}\n" for run in job.runs for line in _summary(run)), end="")
 
 
-def _summary(run: "Run") -> Iterator[str]:
+def _summary(run: Run) -> Iterator[str]:
     yield f"{run.stage} ({run.seconds:.1f} s)"
     for name, count in run.counts.items():
         # Releases that do not match weaken the filters silently, so say how much joined.

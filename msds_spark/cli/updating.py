@@ -38,7 +38,7 @@ def migrate(config: Config) -> None:
         print(f"{job.lake.root} has format {job.lake.format()}, which is this release's")
 
 
-def _model(config: Config) -> "Model | None":
+def _model(config: Config) -> Model | None:
     """A bad model shows before Spark starts. Without a model, the stages are imported while it does."""
     if not config.model:
         return None

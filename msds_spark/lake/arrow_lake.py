@@ -30,7 +30,7 @@ MOST_FILES = 16
 """A small table is compacted when it has more files than this."""
 
 
-def open_lake(location: str) -> "ArrowLake":
+def open_lake(location: str) -> ArrowLake:
     """Open a lake that exists, for reading."""
     lake = ArrowLake(location)
     lake.format()
@@ -48,7 +48,7 @@ class ArrowLake(Lake):
         if set(self.root) & set("[]|"):
             raise UserError(f"{self.root}: deltalake cannot open a path with [, ] or |; choose another --lake")
 
-    def delta(self, table: Table) -> "DeltaTable | None":
+    def delta(self, table: Table) -> DeltaTable | None:
         from deltalake import DeltaTable
         from deltalake.exceptions import TableNotFoundError
 
@@ -203,7 +203,7 @@ def stream(rows: ds.Dataset, columns: list[str], size: int = 8192) -> Iterator[p
     return filter(len, scanner.to_batches())
 
 
-def _scanned(delta: "DeltaTable", table: Table, partition: Mapping[str, Value]) -> ds.Dataset:
+def _scanned(delta: DeltaTable, table: Table, partition: Mapping[str, Value]) -> ds.Dataset:
     """Only deltalake's own scan applies deletion vectors. It can be read just once, so it goes to a scratch file."""
     in_order = {"datafusion.execution.target_partitions": "1"}
     batches = pa.RecordBatchReader.from_stream(delta.scan(None, _predicate(partition) or None, in_order))

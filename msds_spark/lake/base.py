@@ -143,7 +143,7 @@ class Lake(ABC):
             raise UserError(f"{self.root}: there is no lake here; name one with --lake")
         try:
             version = int(json.loads(stamp)["format"])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise UserError(f"{self.root}/{STAMP_FILE}: this is damaged; it should hold {STAMP}") from None
         if not OLDEST_FORMAT <= version <= FORMAT_VERSION:
             remedy = "upgrade msds-spark" if version > FORMAT_VERSION else "run `msds extract` of release 0.3.0 first"

@@ -13,7 +13,7 @@ class Location:
     """This is an absolute path, or a URI."""
 
     @staticmethod
-    def of(given: str) -> "Location":
+    def of(given: str) -> Location:
         given = re.sub(r"^file:(?://)?(?=/)", "", given)
         return Location(given.rstrip("/") if URI.match(given) else str(Path(given).expanduser().resolve()))
 

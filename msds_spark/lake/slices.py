@@ -33,7 +33,7 @@ class Slice:
     partition: dict[str, str]
 
     @staticmethod
-    def of_model(corpus: Corpus, model: str) -> "Slice":
+    def of_model(corpus: Corpus, model: str) -> Slice:
         return Slice(corpus, corpus.predictions, {"model": model})
 
     @property

@@ -119,7 +119,7 @@ def too_large(path: Path, what: str) -> UserError:
     return UserError(f"{path}: it has a {what} of over {LARGEST_RECORD >> 20} MB, which is the limit")
 
 
-def read_blocks(path: Path) -> Generator[bytes, None, None]:
+def read_blocks(path: Path) -> Generator[bytes]:
     """Yield the content of a file, gzipped or not. All bytes before any damage come before the error is raised."""
     delivered = 0
     with open_bytes(path) as stream:
@@ -127,7 +127,7 @@ def read_blocks(path: Path) -> Generator[bytes, None, None]:
             while block := stream.read(SMALL_BLOCK_BYTES):
                 delivered += len(block)
                 yield block
-        except (EOFError, gzip.BadGzipFile, IsalError):  # type: ignore[misc]
+        except EOFError, gzip.BadGzipFile, IsalError:  # type: ignore[misc]
             yield _up_to_damage(path, delivered)
             raise
 

@@ -60,7 +60,7 @@ def _read_file(path: Path) -> Iterator[Document]:
     elif start.startswith(("<", "{", "[")):
         try:
             yield from map(_from_bioc, _xml_documents(path) if start.startswith("<") else _json_documents(path))
-        except (KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
+        except KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError:
             raise UserError(f"{path}: this is not BioC: it needs documents with passages and annotations") from None
     else:
         raise UserError(f"{path}: this is neither PubTator text, with lines such as '123|t|A title', nor BioC")

@@ -51,5 +51,5 @@ def explaining_failures(lake: str, is_clinical: bool = False) -> Iterator[None]:
 def _text(error: Exception) -> str:
     try:
         return str(error)
-    except (Py4JError, OSError):  # The text is fetched from Java, which may have died.
+    except Py4JError, OSError:  # The text is fetched from Java, which may have died.
         return ""

@@ -22,7 +22,7 @@ class GpuPlan(NamedTuple):
     """Spark is in local mode, where it assigns none, so there is one task for each of this many."""
 
     @staticmethod
-    def of(spark: SparkSession, gpus_here: int) -> "GpuPlan":
+    def of(spark: SparkSession, gpus_here: int) -> GpuPlan:
         """On a cluster, a task that was given no GPU uses none: every core's task would take the same one."""
         if is_on_this_machine(spark):
             return GpuPlan(own=gpus_here)

@@ -71,7 +71,7 @@ def align(job: Job, name: str) -> None:
         }
 
 
-def _instances(job: Job, corpus: Corpus, aligner: "Aligner") -> DataFrame:
+def _instances(job: Job, corpus: Corpus, aligner: Aligner) -> DataFrame:
     def kernel(documents: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
         for batch in slices_of(documents, 1000):
             yield from aligner(batch, corpus)

@@ -33,7 +33,7 @@ class AnnotatorId(NamedTuple):
     settings: str
 
     @staticmethod
-    def parse(text: str) -> "AnnotatorId":
+    def parse(text: str) -> AnnotatorId:
         return AnnotatorId(*text.split("/", 2))
 
     def __str__(self) -> str:

@@ -37,7 +37,9 @@ def load_note_rows(job: Job, rows: DataFrame) -> None:
             return Reject("DataFrame", 0, "the row has no valid id")
         return notes.Note(doc_id, text, None, None, "DataFrame", 0)
 
-    records = apply_kernel(rows, lambda batch: _rows(map(record, *batch.to_pydict().values())), OUTPUT, True)
+    records = apply_kernel(
+        rows, lambda batch: _rows(map(record, *batch.to_pydict().values(), strict=True)), OUTPUT, True
+    )
     _load(job, records, ["DataFrame"])
 
 

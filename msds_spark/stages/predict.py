@@ -61,7 +61,7 @@ class Model(NamedTuple):
     """The knowledge says which types make a candidate."""
 
 
-def plan_scoring(job: Job, model: Model) -> list["Scoring"]:
+def plan_scoring(job: Job, model: Model) -> list[Scoring]:
     """List the work for each corpus. A model that does not suit the lake shows now, before any slow annotation."""
     knowledge, here = model.read_knowledge(job.lake), model.scorer.gpus_here
     gpus = GpuPlan() if here is None else GpuPlan.of(job.spark, here)

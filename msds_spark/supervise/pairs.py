@@ -42,7 +42,7 @@ class MentionBatch:
         self.start, self.end, self.preferred = start[kept], end[kept], preferred[kept]
 
     @staticmethod
-    def in_groups(sentences: pa.RecordBatch, knowledge: Knowledge) -> Iterator["MentionBatch"]:
+    def in_groups(sentences: pa.RecordBatch, knowledge: Knowledge) -> Iterator[MentionBatch]:
         """Split the sentences into groups that are small enough for their pairs to fit in memory.
 
         A document stays in one group, unless its pairs alone would not fit.
@@ -90,7 +90,7 @@ class MentionBatch:
     def suit(self, role: str) -> Bools:
         return self.preferred & self.knowledge.suits(role, self.concept)
 
-    def pairs(self, may_be_subject: Bools, may_be_object: Bools) -> "Pairs":
+    def pairs(self, may_be_subject: Bools, may_be_object: Bools) -> Pairs:
         """Make the pairs whose spans are disjoint, in either order."""
         subjects, objects = np.flatnonzero(may_be_subject), np.flatnonzero(may_be_object)
         edges = np.searchsorted(self.sentence[objects], np.arange(len(self.sentences) + 1))
@@ -99,7 +99,7 @@ class MentionBatch:
         disjoint = (self.end[subject] <= self.start[object_]) | (self.end[object_] <= self.start[subject])
         return Pairs(self, subject[disjoint], object_[disjoint])
 
-    def candidates(self) -> "Pairs":
+    def candidates(self) -> Pairs:
         """Make the pairs that a model should score."""
         allowed = ~self.knowledge.has_types(NEVER_CANDIDATES, self.concept)
         pairs = self.pairs(self.suit("subject") & allowed, self.suit("object") & allowed)
@@ -126,7 +126,7 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.subject)
 
-    def only(self, which: Ints | Bools) -> "Pairs":
+    def only(self, which: Ints | Bools) -> Pairs:
         return Pairs(self.mentions, self.subject[which], self.object[which])
 
     @property

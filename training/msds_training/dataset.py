@@ -65,7 +65,7 @@ class Batch(NamedTuple):
 class WindowBatch(NamedTuple):
     """This batch is not tokenised until its rows are read, so counting or skipping batches is cheap."""
 
-    window: "Window"
+    window: Window
     which: Ints
 
     @property
@@ -149,12 +149,12 @@ class Dataset:
             self.facts.put(number, facts)
         return range(first, len(self.texts))
 
-    def windows(self, rng: np.random.Generator, keep: Callable[[pa.Table], Bools] | None = None) -> Iterator["Window"]:
+    def windows(self, rng: np.random.Generator, keep: Callable[[pa.Table], Bools] | None = None) -> Iterator[Window]:
         """Yield once every row that is to be kept, in windows of chunks drawn at random from the whole dataset."""
         parts = np.array_split(rng.permutation(self._chunks), -(-self._chunks // CHUNKS_PER_WINDOW))
         return _linked(Window(self, part.tolist(), keep) for part in parts)
 
-    def bag_windows(self, rng: np.random.Generator) -> Iterator["Window"]:
+    def bag_windows(self, rng: np.random.Generator) -> Iterator[Window]:
         """Yield every row once, keeping all the rows of a bag in the same window."""
         return _linked(Window(self, self._by_bag[at]) for at in rng.permutation(len(self._by_bag)))
 

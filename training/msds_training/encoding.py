@@ -67,7 +67,7 @@ class Rows(NamedTuple):
     """Label smoothing moves this share of each example's label to the other of two classes."""
 
     @staticmethod
-    def of(tokens: pa.ListArray) -> "Rows":
+    def of(tokens: pa.ListArray) -> Rows:
         """Wrap tokens as unlabelled rows, with zeros in the other fields."""
         offsets, zeros = to_numpy(tokens.offsets).astype(np.int64), np.zeros(len(tokens), np.int64)
         return Rows(to_numpy(tokens.values), offsets, zeros, zeros, zeros, zeros)

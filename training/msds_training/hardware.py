@@ -22,7 +22,7 @@ class Hardware(NamedTuple):
     """If true, a model that can do so scores with 8-bit matrices."""
 
     @staticmethod
-    def choose(config: TrainConfig, gpu: int = 0) -> "Hardware":
+    def choose(config: TrainConfig, gpu: int = 0) -> Hardware:
         """Choose the CPU, or the GPU of this number."""
         if device := None if config.device == "cpu" else _gpu(gpu, is_required=config.device == "cuda"):
             has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)

@@ -27,7 +27,7 @@ class Cut(NamedTuple):
     is_object_first: Bools
 
     @staticmethod
-    def of(pairs: pa.RecordBatch) -> "Cut":
+    def of(pairs: pa.RecordBatch) -> Cut:
         sentences = pairs["sentence"].cast(pa.string())
         spans = np.stack([to_numpy(pairs[name]) for name in SPANS], axis=1).astype(np.int64)
         is_object_first = (spans[:, 2] < spans[:, 0]) | ((spans[:, 2] == spans[:, 0]) & (spans[:, 3] < spans[:, 1]))

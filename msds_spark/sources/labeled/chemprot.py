@@ -20,7 +20,7 @@ def read_chemprot(paths: Sequence[str]) -> Iterator[LabeledPair | Reject]:
         if "abstracts" in abstracts.name:
             try:
                 yield from _read_split(abstracts, split)
-            except (ValueError, IndexError):
+            except ValueError, IndexError:
                 raise UserError(f"{abstracts}: this, or a file beside it, is truncated or not ChemProt's") from None
 
 

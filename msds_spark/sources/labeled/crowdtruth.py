@@ -24,7 +24,7 @@ def read_crowdtruth(paths: Sequence[str]) -> Iterator[LabeledPair | Reject]:
                     if row
                     else Reject(path.name, line, "the row does not have the header's columns")
                 )
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 yield Reject(path.name, line, "a label or offset is not a number")
 
 

@@ -35,7 +35,7 @@ def read_lines(path: Path) -> Iterator[tuple[int, Row, tuple[str, Entity, Entity
                 try:
                     row = json.loads(line)
                     parsed = _parse(row)
-                except (ValueError, KeyError, TypeError, IndexError, AttributeError, OverflowError, RecursionError):
+                except ValueError, KeyError, TypeError, IndexError, AttributeError, OverflowError, RecursionError:
                     raise UserError(
                         f"{path}: line {number} is not JSON with 'text', and 'pos' in 'h' and 't'"
                     ) from None

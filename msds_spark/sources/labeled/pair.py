@@ -35,7 +35,7 @@ class LabeledPair(NamedTuple):
     distant_label: int | None = None
     graded_label: float | None = None
 
-    def checked(self, file: Path, position: int) -> "LabeledPair | Reject":
+    def checked(self, file: Path, position: int) -> LabeledPair | Reject:
         if self.subject.is_in(self.sentence) and self.object.is_in(self.sentence):
             return self
         return Reject(file.name, position, "an entity lies outside its sentence")

@@ -22,7 +22,7 @@ class Reading(NamedTuple):
 def claim_features(documents: Documents, reading: Reading) -> np.ndarray:
     mentions, pairs, claims = documents.mentions, documents.pairs, documents.claims
     index = to_numpy(mentions.sentences["sentence_index"])[mentions.sentence]
-    last = greatest(mentions.document, index, mentions.document.max() + 1)[mentions.document]
+    last = greatest(mentions.document, index, int(mentions.document.max()) + 1)[mentions.document]
     is_title, is_ending = index == 0, index >= last - 1
 
     claim, size, scores = documents.claim_of(pairs), len(claims), reading.relations
@@ -35,7 +35,7 @@ def claim_features(documents: Documents, reading: Reading) -> np.ndarray:
     )
     together, total = np.bincount(claim, minlength=size), _total(claim, scores, size)
     of_entity = _entity_features(documents, reading, is_title, is_ending, index / np.maximum(last, 1))
-    of_document = greatest(mentions.document[pairs.subject], scores, mentions.document.max() + 1)
+    of_document = greatest(mentions.document[pairs.subject], scores, int(mentions.document.max()) + 1)
     return np.column_stack(
         [
             *(greatest(claim, (scores.T * weight).T, size) for weight in weights),
@@ -55,13 +55,13 @@ def _entity_features(
     documents: Documents, reading: Reading, is_title: np.ndarray, is_ending: np.ndarray, place: np.ndarray
 ) -> np.ndarray:
     mentions, pairs, marked = documents.mentions, documents.pairs, documents.marked
-    entity, size = mentions.entity[marked], mentions.entity.max() + 1
+    entity, size = mentions.entity[marked], int(mentions.entity.max()) + 1
     count = np.bincount(entity, minlength=size)
     side = np.zeros(size, np.int64)  # An entity's rivals are the other subjects, or objects, of its document.
     side[entity] = 2 * mentions.document[marked] + documents.is_subject[marked]
 
     def against_rivals(values: np.ndarray) -> np.ndarray:
-        return values / np.maximum(greatest(side, values, side.max() + 1)[side], 1e-3)
+        return values / np.maximum(greatest(side, values, int(side.max()) + 1)[side], 1e-3)
 
     either = mentions.entity[np.concatenate([pairs.subject, pairs.object])]
     roles = _total(entity, reading.roles, size)

@@ -40,7 +40,7 @@ class Joint(Transformer):
         self.judge = Judge(len(CLASSES)).requires_grad_(False)
 
     @staticmethod
-    def new(config: TrainConfig) -> "Joint":
+    def new(config: TrainConfig) -> Joint:
         model = Joint(config.encoder, config.encoder_dropout)
         model.network.get_input_embeddings().requires_grad_(config.tune_embeddings)
         model.defaults = model.defaults._replace(epochs=EPOCHS)

@@ -55,9 +55,11 @@ class SentenceObjective:
         # A sentence that lists many concepts must not outweigh all the others.
         group = 2 * sentence + (subject == object_)
         weights = np.where(subject == object_, ROLE_WEIGHT, 1) / np.sqrt(np.bincount(group)[group])
-        labels = (np.array(pairs.field(name).flatten()).reshape(len(pairs), -1) for name in ("relation", "assertion"))
-        both = map(losses, model(tokens, offsets, subject, object_), map(self.hardware.tensor, labels))
-        return ((next(both) + next(both)) * self.hardware.tensor(weights.astype(np.float32))).sum() / len(batch.which)
+        total = torch.zeros(len(pairs), device=self.hardware.device)
+        for name, logits in zip(("relation", "assertion"), model(tokens, offsets, subject, object_), strict=True):
+            likelihoods = np.array(pairs.field(name).flatten()).reshape(len(pairs), -1)
+            total = total + losses(logits, self.hardware.tensor(likelihoods))
+        return (total * self.hardware.tensor(weights.astype(np.float32))).sum() / len(batch.which)
 
     def assess(self, model: Model) -> dict[str, float]:
         return {}

@@ -93,8 +93,8 @@ def _refuse_other_settings(config: Config) -> None:
 
 def _fit_judge(model: Joint, parts: list[Part], features: list[np.ndarray], human: int, seed: int) -> None:
     """The first `human` of the parts were labelled by people."""
-    is_human = np.repeat(np.arange(len(parts)) < human, list(map(len, features)))
-    weights = np.where(is_human, HUMAN_SHARE / max(1, is_human.sum()), (1 - HUMAN_SHARE) / (~is_human).sum())
+    sizes = sum(map(len, features[:human])), sum(map(len, features[human:]))
+    weights = np.repeat([HUMAN_SHARE / max(1, sizes[0]), (1 - HUMAN_SHARE) / sizes[1]], sizes)
     torch.manual_seed(seed)
     model.judge.fit(np.concatenate(features), np.concatenate([part.claim_labels for part in parts]), weights)
 

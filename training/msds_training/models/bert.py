@@ -33,7 +33,7 @@ class Layer(NamedTuple):
     last_norm: tuple[Tensor, ...]
 
     @staticmethod
-    def of(weights: Sequence[Tensor], linear: Callable[[Tensor, Tensor], Linear]) -> "Layer":
+    def of(weights: Sequence[Tensor], linear: Callable[[Tensor, Tensor], Linear]) -> Layer:
         """Build a layer from the weight and the bias of each of `PARTS`."""
         project = linear(torch.cat(tuple(weights[0:6:2])), torch.cat(tuple(weights[1:6:2])))
         mix, first_norm, widen, narrow, last_norm = zip(weights[6::2], weights[7::2], strict=True)

@@ -39,7 +39,7 @@ class BiLstm(Model):
         self.output = nn.Linear(2 * HIDDEN_SIZE, classes)
 
     @staticmethod
-    def new(windows: Iterable[Rows], classes: int, config: TrainConfig) -> "BiLstm":
+    def new(windows: Iterable[Rows], classes: int, config: TrainConfig) -> BiLstm:
         hashes, counts = _word_counts(windows)
         vocabulary = np.union1d([0, *ENTITIES], hashes[counts > MOST_TIMES_FOR_A_RARE_WORD]).astype(np.int64)
         vectors = read_word2vec(Path(config.vectors), set(vocabulary.tolist())) if config.vectors else {}

@@ -71,7 +71,7 @@ class Transformer(Model):
         if self._bert:
             self._bert.forget_weights()
 
-    def train(self, mode: bool = True) -> "Transformer":
+    def train(self, mode: bool = True) -> Transformer:
         super().train(mode)
         self._forget_weights()
         self.network.train(mode and self._has_dropout)
@@ -143,7 +143,7 @@ class Encoder(Transformer):
         self.output = nn.Linear(self.width // 2 if pooling == "first" else self.width, classes)
 
     @staticmethod
-    def new(classes: int, examples: int, config: TrainConfig) -> "Encoder":
+    def new(classes: int, examples: int, config: TrainConfig) -> Encoder:
         model = Encoder(
             config.encoder,
             classes,

@@ -27,7 +27,7 @@ class Logistic(Model):
         self.register_buffer("idf", torch.zeros(1 << bits))
 
     @staticmethod
-    def new(windows: Iterable[Rows], examples: int) -> "Logistic":
+    def new(windows: Iterable[Rows], examples: int) -> Logistic:
         model = Logistic(BITS)
         # The L2 penalty is a fixed prior, so its weight falls as the number of examples grows.
         model.defaults = Defaults(
