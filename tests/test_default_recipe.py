@@ -39,7 +39,7 @@ def lake(new_lake, tmp_path_factory):
 def labelled(msds, relation, recipe="default", name="default"):
     counts = msds(recipe=recipe, relation=relation)
     assert (
-        sum(count for key, count in counts.items() if key.startswith(("dropped", "negatives")))
+        sum(count for key, count in counts.items() if key.startswith(("dropped", "negatives", "positives")))
         == counts["pairs_of_spans"]
     )
     rows = msds.rows(EXAMPLES, recipe=name, relation=relation)

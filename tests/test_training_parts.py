@@ -14,6 +14,7 @@ from msds_spark.errors import UserError
 from msds_spark.supervise.held_out import HeldOut
 from msds_training import dataset
 from msds_training.backends import Backend
+from msds_training.calibration import platt
 from msds_training.classification import Trainer, probabilities
 from msds_training.dataset import Dataset, Split
 from msds_training.encoding import MOST_TOKENS, OBJECT, SUBJECT, Rows, bind, encode, word_hash
@@ -153,3 +154,11 @@ def test_a_bag_stays_in_one_window(monkeypatch):
     windows = list(data_of(invented_triplets(300)).bag_windows(np.random.default_rng(0)))
     assert (len(windows), sum(len(window.rows.labels) for window in windows)) == (5, 300)
     assert sum(len(set(window.rows.bags)) for window in windows) == 40
+
+
+@pytest.mark.parametrize("spread", [0, 1e-6, 1e-4, -1e-4])
+def test_calibration_is_finite_where_the_scores_hardly_differ(spread):
+    labels = np.arange(40) % 4 // 3
+    scale, shift = platt((0.3 + spread * labels).astype(np.float32), labels)
+    assert 0 < scale < 1e4
+    assert 1 / (1 + np.exp(-scale * np.log(0.3 / 0.7) - shift)) == pytest.approx(0.25, abs=0.05)

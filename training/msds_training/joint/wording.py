@@ -70,7 +70,7 @@ _OUTCOMES[PREVENTS] = _OUTCOMES[TREATS]
 # A sentence with none of these names a topic or a method, and gives neither a result nor accepted practice.
 _FINDING = (
     r"\b(?:<help>(?:e?[ds]|e|ements?|tions?)?|<good>|success[a-z]*|respon[sd][a-z]*|remissions?|recover[a-z]*|resol[a-z]+|heal[a-z]*ed|superior|benefit[a-z]*"
-    r"|relief|controlled|prevent(?:s|ed)?|protect(?:s|ed)?|prolong[a-z]+|better|lower[a-z]*|mainstay|of choice|options?|established|safe)\b"
+    r"|relief|controlled|prevent(?:s|ed)?|protect(?:s|ed)?|prolong[a-z]+|better|lower[a-z]*|mainstay|of choice|options?|established|safe|receiv[a-z]+|gave|given|treated with)\b"
 )
 _TITLE_FINDING = r"\b(?:<help>(?:e?s|e|ed by)?|success[a-z]*|prevents|protects|prolongs|treats|(?:is|are) (?:an? )?(?:<good>|superior))\b"
 _HARM = r"\b(?:induc|caus|due to|secondary to|after|following|during|associated|related|toxic|complicat|develop|risk|adverse|side.effect|poison|treated with|receiving|taking|provok|result|infect)"
