@@ -86,7 +86,7 @@ def test_random_articles_follow_the_formulas(msds, tmp_path):
         assert naive.rows(msds.rows(EXAMPLES, recipe=recipe)) == naive.label(msds.lake, recipe)
         dropped = [count for name, count in counts.items() if name.startswith("dropped")]
         assert min(dropped) > 0
-        assert sum(dropped) + counts["negatives"] == counts["pairs_of_spans"]
+        assert sum(dropped) + counts["negatives"] + counts["positives"] == counts["pairs_of_spans"]
 
 
 def test_the_sample(sample_lake):

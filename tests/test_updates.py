@@ -145,7 +145,7 @@ def test_a_lake_and_a_model_agree_with_a_text(trained, capsys):
     (found,) = Extractor(trained.model)(f"{stated[0]['sentence']} Cough developed after budesonide.")
     assert (*found[:3], found.score) == ("Budesonide", "treats", "Asthma", pytest.approx(stated[0]["score"]))
     assert cli("predict", trained.model, "--text", "Nothing here.") == 0
-    assert "No two concepts" in capsys.readouterr().out
+    assert "It names no concept" in capsys.readouterr().out
 
 
 def test_a_placebo_is_not_said_to_treat_anything(msds, trained, tmp_path):
