@@ -192,7 +192,10 @@ def test_deletion_vectors_and_row_tracking(scenarios, tmp_path):
     for command in ["status"], ["report", "--out", tmp_path / "r"], ["query", "labelled-treatments", "asthma"]:
         assert cli(*command, "--lake", msds.root) == 0
     assert cli("export", "--format", "parquet", "--out", tmp_path / "e", "--lake", msds.root) == 0
-    assert sorted(pq.read_table(tmp_path / "e").drop_columns("split").to_pylist(), key=repr) == scenarios[1].after["examples"]
+    assert (
+        sorted(pq.read_table(tmp_path / "e").drop_columns("split").to_pylist(), key=repr)
+        == scenarios[1].after["examples"]
+    )
 
 
 def test_readers_see_the_old_predictions_until_a_rescoring_ends(trained, msds, tmp_path, monkeypatch):

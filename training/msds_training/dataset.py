@@ -6,7 +6,7 @@ A window is tokenised when it is first needed, each worker doing a part, and its
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from functools import cached_property
-from itertools import chain, islice, pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 from zlib import crc32
 
@@ -52,7 +52,6 @@ FACTS = pa.schema(
 )
 ROWS_PER_CHUNK = 1024
 CHUNKS_PER_WINDOW, CHUNKS_PER_TASK = 64, 8
-WINDOWS_TO_COUNT_WORDS = 16
 BATCHES_PER_BUCKET = 32
 DEV_SHARE, MOST_DEV_ROWS = 0.1, 10_000
 
@@ -282,8 +281,8 @@ class Split:
         return next(self.windows())
 
     def windows(self) -> Iterator[Rows]:
-        """Yield the training rows, or about a million of them, in windows that fit in memory."""
-        return (one.rows for one in islice(self._windows(np.random.default_rng(self._seed)), WINDOWS_TO_COUNT_WORDS))
+        """Yield every training row once, in windows that fit in memory."""
+        return (one.rows for one in self._windows(np.random.default_rng(self._seed)))
 
     def batches(self, epoch: int, size: int, by_length: bool = True) -> Iterator[WindowBatch]:
         """Yield the batches of an epoch, which are the same on every worker."""
