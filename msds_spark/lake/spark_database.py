@@ -27,4 +27,5 @@ class SparkDatabase(Database):
     def _read(self, table: Table) -> DataFrame:
         """The columns that a lake of an earlier format lacks are null."""
         rows, types = SparkTables(self._spark, self.lake).read(table), sql_types(table.schema)
-        return rows.withColumns({name: F.lit(None).cast(types[name]) for name in types.keys() - set(rows.columns)})
+        missing = [F.lit(None).cast(kind).alias(name) for name, kind in types.items() if name not in rows.columns]
+        return rows.select("*", *missing)
