@@ -18,11 +18,11 @@ from msds_training.joint.documents import ALLOWED, Documents
 from msds_training.joint.features import Reading, claim_features
 from msds_training.joint.judge import Judge
 from msds_training.joint.sentences import CLASSES, RELATIONS, Tokeniser, masked
-from msds_training.models.encoder import Transformer
+from msds_training.models.encoder import GPU_BATCH_SIZE, Transformer
 from msds_training.models.hub import FOLDER, load_network, load_tokenizer
 from msds_training.spans import SPANS
 
-HEAD_WIDTH, HEAD_RATE, EPOCHS = 256, 1e-3, 1
+HEAD_WIDTH, HEAD_RATE = 256, 1e-3
 MOST_MENTIONS_APART = 6
 PAIRS_AT_ONCE = 8192
 
@@ -43,7 +43,7 @@ class Joint(Transformer):
     def new(config: TrainConfig) -> Joint:
         model = Joint(config.encoder, config.encoder_dropout)
         model.network.get_input_embeddings().requires_grad_(config.tune_embeddings)
-        model.defaults = model.defaults._replace(epochs=EPOCHS)
+        model.defaults = model.defaults._replace(epochs=1, gpu_batch_size=GPU_BATCH_SIZE)
         return model
 
     def forward(self, tokens: np.ndarray, offsets: Ints, subject: Ints, object_: Ints) -> tuple[Tensor, Tensor]:
