@@ -14,8 +14,9 @@ from msds_training.joint.wording import tells_an_outcome
 
 BENEFITS = [TREATS - 1, PREVENTS - 1]
 FAINTEST = 0.2
-THRESHOLD = 0.35
-"""This much belief is scored 0.5. It gave the best F1 on development data, since indexers leave much out."""
+"""A sentence with a lower score is not shown as the evidence."""
+THRESHOLD = 0.45
+"""This much belief is scored 0.5. F1 on development data is level up to here, while precision rises."""
 
 
 def choose_claims(documents: Documents, reading: Reading, judged: np.ndarray, trust: float) -> Claims:
