@@ -88,7 +88,7 @@ def verdicts(documents, assertions, stated=0.9, judged=0.9):
     treats, said = np.eye(len(RELATIONS))[0], np.array([ASSERTIONS.index(one) for one in assertions], np.int64)
     scores, roles = (np.tile(stated * treats, (len(rows), 1)) for rows in (documents.pairs, documents.marked))
     reading = Reading(scores, np.eye(len(ASSERTIONS))[said], roles)
-    claims = choose_claims(documents, reading, np.tile(judged * treats, (len(documents.claims), 1)), 0.5)
+    claims = choose_claims(documents, reading, np.tile(judged * treats, (len(documents.claims), 1)), 0.5, 0.35)
     return settle(Statements(documents.pairs, scores, said), RELATIONS, claims).verdicts.to_pylist()
 
 

@@ -15,12 +15,13 @@ from msds_training.joint.wording import tells_an_outcome
 BENEFITS = [TREATS - 1, PREVENTS - 1]
 FAINTEST = 0.2
 """A sentence with a lower score is not shown as the evidence."""
-THRESHOLD = 0.45
-"""This much belief is scored 0.5. F1 on development data is level up to here, while precision rises."""
 
 
-def choose_claims(documents: Documents, reading: Reading, judged: np.ndarray, trust: float) -> Claims:
-    """`judged` has the document classifier's probabilities, and `trust` is their weight against the best sentence's."""
+def choose_claims(documents: Documents, reading: Reading, judged: np.ndarray, trust: float, threshold: float) -> Claims:
+    """Choose by the document classifier's probabilities, `judged`, and by the best sentence's.
+
+    `trust` is the weight of the first. A belief of `threshold` is scored 0.5.
+    """
     stated = greatest(documents.claim_of(documents.pairs), reading.relations, len(documents.claims))
     belief = trust * judged + (1 - trust) * stated
     # Indexing hardly tells treating from preventing, so the sentences decide between them.
@@ -28,9 +29,9 @@ def choose_claims(documents: Documents, reading: Reading, judged: np.ndarray, tr
     prevents = stated[:, PREVENTS - 1] > np.maximum(stated[:, TREATS - 1], STATED)
     belief[:, BENEFITS] = either[:, None] * np.stack([~prevents, prevents], axis=1)
     relation, belief = belief.argmax(1), belief.max(1)
-    chosen = np.flatnonzero(belief >= THRESHOLD)
+    chosen = np.flatnonzero(belief >= threshold)
     chosen = chosen[~_has_narrower(documents, chosen, relation, belief)]
-    score = np.interp(belief[chosen], [0, THRESHOLD, 1], [0, STATED, 1])
+    score = np.interp(belief[chosen], [0, threshold, 1], [0, STATED, 1])
     return _with_sentences(documents, reading, chosen, relation[chosen], score)
 
 

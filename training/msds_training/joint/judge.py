@@ -11,14 +11,14 @@ STEPS, ROWS_IN_A_STEP = 1500, 512
 class Judge(nn.Module):
     mean: Tensor
     spread: Tensor
-    trust: Tensor
-    """This is the classifier's weight, against that of the best sentence."""
+    decision: Tensor
+    """This holds the trust and the threshold for `choose_claims`."""
 
     def __init__(self, classes: int) -> None:
         super().__init__()
         self.register_buffer("mean", torch.zeros(FEATURES))
         self.register_buffer("spread", torch.ones(FEATURES))
-        self.register_buffer("trust", torch.tensor(0.5))
+        self.register_buffer("decision", torch.zeros(2))
         self.layers = nn.Sequential(
             nn.Dropout(0.1), nn.Linear(FEATURES, WIDTH), nn.GELU(), nn.Dropout(0.3), nn.Linear(WIDTH, classes)
         )

@@ -85,7 +85,7 @@ class Joint(Transformer):
             return settle(Statements(documents.pairs, np.zeros((0, len(RELATIONS))), np.zeros(0, np.int64)), RELATIONS)
         reading = self.read(documents)
         judged = self.judged(claim_features(documents, reading), documents.kind[documents.claims.subject])
-        claims = choose_claims(documents, reading, judged[:, 1:], self.judge.trust.item())
+        claims = choose_claims(documents, reading, judged[:, 1:], *self.judge.decision.tolist())
         return settle(Statements(documents.pairs, reading.relations, reading.assertions.argmax(1)), RELATIONS, claims)
 
     def pair_probabilities(self, pairs: pa.RecordBatch) -> np.ndarray:

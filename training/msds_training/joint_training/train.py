@@ -30,6 +30,8 @@ INVENTED_SHARE, FEWEST_INVENTED, MOST_INVENTED = 0.7, 1000, 100_000
 MOST_PARTS_TO_JUDGE = 10
 HUMAN_REPEATS, HUMAN_SHARE = 2, 2 / 3
 """People's labels are seen this many times in an epoch, and are this share of what the document classifier sees."""
+DISTANT_DECISION, HUMAN_DECISION = (0.5, 0.45), (0.9, 0.3)
+"""Each is a trust in the document classifier and a threshold, chosen on development data."""
 OTHER_SETTINGS = ("noise_correction", "vectors", "entities", "masks", "pooling", "most_tokens", "labels")
 
 
@@ -96,6 +98,7 @@ def _fit_judge(model: Joint, parts: list[Part], features: list[np.ndarray], huma
     sizes = sum(map(len, features[:human])), sum(map(len, features[human:]))
     weights = np.repeat([HUMAN_SHARE / max(1, sizes[0]), (1 - HUMAN_SHARE) / sizes[1]], sizes)
     torch.manual_seed(seed)
+    model.judge.decision = torch.tensor(HUMAN_DECISION if human else DISTANT_DECISION)
     model.judge.fit(np.concatenate(features), np.concatenate([part.claim_labels for part in parts]), weights)
 
 
