@@ -18,7 +18,7 @@ from msds_spark.lake.vocabulary import read_knowledge_with_tree, read_terms
 from msds_spark.sources.labeled.pubtator import read_documents
 from msds_spark.supervise.pairs import MentionBatch
 from msds_spark.supervise.verdicts import Statements, settle
-from msds_spark.tables import ASSERTIONS, EVIDENCE, LABELED_DOCUMENTS
+from msds_spark.tables import ASSERTIONS, EVIDENCE, LABELED, LABELED_DOCUMENTS
 from msds_spark.vocabulary.generic import is_generic
 from msds_training.abstracts import annotated
 from msds_training.joint.claims import choose_claims
@@ -239,3 +239,16 @@ def test_given_pairs_are_scored_in_either_order(joint):
     (relation,), (score,) = extract.predictor.best(pairs)
     assert relation.as_py() == "causes"
     assert score > 0.5
+
+
+def test_a_yes_or_no_set_is_scored_on_its_own_relation_alone(joint):
+    def row(sentence, subject, object_, label):
+        spans = [(sentence.index(name), sentence.index(name) + len(name), None) for name in (subject, object_)]
+        return ("1", sentence, *spans[0], *spans[1], "treats", label, None, "test", "asked", None)
+
+    rows = [
+        row("We gave metformin to 5 people with obesity.", "metformin", "obesity", 1),
+        row("Cough developed after metformin.", "metformin", "Cough", 0),
+    ]
+    joint.lake.append(LABELED, LABELED.arrow(rows))
+    assert Extractor(joint.model).predictor.evaluate(joint.lake, "asked")["precision"] == 1

@@ -69,6 +69,10 @@ class Predictor:
         self.check_types(_types(pairs), f"the set {name}")
         labels = pairs["label"].to_numpy()
         scores = np.concatenate([self.probabilities(batch) for batch in pairs.combine_chunks().to_batches()])
+        asked = set(pairs["relation"].unique().to_pylist())
+        if len(asked) == 1 and len(self.classes) > 2:  # A yes-or-no set says nothing of the other relations.
+            own = scores[:, self.classes.index(asked.pop())]
+            labels, scores = np.sign(labels), np.column_stack([1 - own, own])
         by_class = {self.classes[at]: metrics for at, metrics in class_metrics(labels, scores).items()}
         metrics = all_metrics(labels, scores) | ({"classes": by_class} if len(by_class) > 1 else {})
         with suppress(UserError):  # only the report needs this file, and the folder may be read-only
