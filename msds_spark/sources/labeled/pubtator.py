@@ -29,9 +29,8 @@ def read_documents(paths: Sequence[str]) -> Iterator[LabeledDocument]:
         if not (covers := sorted({relation for _, found in records for _, relation, _ in found})):
             raise UserError(f"{path}: it has no relations between a chemical and a disease, such as CID")
         for record, found in records:
-            yield LabeledDocument(
-                record.doc_id, record.passages[0], " ".join(record.passages[1:]), found, covers, split
-            )
+            title, *abstract = (" ".join(passage.split()) for passage in record.passages)
+            yield LabeledDocument(record.doc_id, title, " ".join(abstract), found, covers, split)
 
 
 def _relations(record: TextRecord) -> Iterator[tuple[str, str, str]]:
