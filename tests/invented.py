@@ -138,7 +138,7 @@ def invented_triplets(count):
     return pa.Table.from_pylist(rows)
 
 
-def invented_trials(pmids, seed=0):
+def invented_trials(pmids, seed=0, qualifiers="therapeutic use"):
     rng = random.Random(seed)
     drugs, ills = ["Budesonide", "Albuterol", "Metformin"], ["Asthma", "Obesity", "Pneumonia"]
     for pmid in pmids:
@@ -148,7 +148,7 @@ def invented_trials(pmids, seed=0):
             pmid,
             f"{drug} for {ill}.",
             text,
-            [f"{drug}/therapeutic use", f"{ill}/drug therapy", f"{harm}/chemically induced"],
+            [f"{drug}/{qualifiers}", f"{ill}/drug therapy", f"{harm}/chemically induced"],
         )
 
 

@@ -46,7 +46,10 @@ GOLD = """\
 def joint(new_lake):
     msds = new_lake()
     folder = msds.root.parent
-    trials = article_set(*invented_trials(range(10, 200)), article(5, "A note.", "Metformin reduced obesity in rats."))
+    trials = article_set(
+        *invented_trials(range(10, 200), qualifiers="therapeutic use/adverse effects"),
+        article(5, "A note.", "Metformin reduced obesity in rats."),
+    )
     msds(medline=write(folder / "trials.xml", trials), recipe="default", relation="treats", **SAMPLE_KNOWLEDGE)
     other = (
         GOLD.replace("7|", "8|").replace("\n7\t", "\n8\t").replace("small town", "city").replace("5 people", "6 people")

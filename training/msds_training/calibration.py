@@ -6,6 +6,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 LEAST_SPREAD = LEAST_SCALE = 0.01
+PENALTY = 1e-7
+"""This is too small to move a usual fit, and keeps one from magnifying rounding errors."""
 
 
 def platt(scores: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
@@ -21,6 +23,7 @@ def platt(scores: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
     def loss() -> Tensor:
         optimizer.zero_grad()
         value = F.binary_cross_entropy_with_logits(fitted[0] * standard + fitted[1], targets)
+        value = value + PENALTY * (fitted[0] / spread) ** 2
         value.backward()
         return value
 

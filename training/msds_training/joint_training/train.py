@@ -30,6 +30,8 @@ INVENTED_SHARE, FEWEST_INVENTED, MOST_INVENTED = 0.7, 1000, 100_000
 MOST_PARTS_TO_JUDGE = 10
 HUMAN_REPEATS, HUMAN_SHARE = 2, 2 / 3
 """People's labels are seen this many times in an epoch, and are this share of what the document classifier sees."""
+MOST_HUMAN_WEIGHT = 50.0
+"""A claim that people labelled counts for at most this many others, so that a few abstracts cannot take over."""
 DISTANT_DECISION, HUMAN_DECISION = (0.5, 0.45), (0.9, 0.3)
 """Each is a trust in the document classifier and a threshold, chosen on development data."""
 OTHER_SETTINGS = ("noise_correction", "vectors", "entities", "masks", "pooling", "most_tokens", "labels")
@@ -96,9 +98,10 @@ def _refuse_other_settings(config: Config) -> None:
 def _fit_judge(model: Joint, parts: list[Part], features: list[np.ndarray], human: int, seed: int) -> None:
     """The first `human` of the parts were labelled by people."""
     sizes = sum(map(len, features[:human])), sum(map(len, features[human:]))
-    weights = np.repeat([HUMAN_SHARE / max(1, sizes[0]), (1 - HUMAN_SHARE) / sizes[1]], sizes)
+    weight = min(MOST_HUMAN_WEIGHT, HUMAN_SHARE / (1 - HUMAN_SHARE) * sizes[1] / max(1, sizes[0]))
+    weights, has_enough = np.repeat([weight, 1.0], sizes), human and weight < MOST_HUMAN_WEIGHT
     torch.manual_seed(seed)
-    model.judge.decision = torch.tensor(HUMAN_DECISION if human else DISTANT_DECISION)
+    model.judge.decision = torch.tensor(HUMAN_DECISION if has_enough else DISTANT_DECISION)
     model.judge.fit(np.concatenate(features), np.concatenate([part.claim_labels for part in parts]), weights)
 
 
