@@ -25,7 +25,7 @@ print(counts["annotate medline"]["documents_annotated"], lake.table("examples").
 for text in "Old.", "Budesonide for asthma.":
     lake.load_notes(notes := spark.createDataFrame([(1, text)], ["doc_id", "text"]), replace_notes=True)
 print(len(lake.sentences(notes).first()["mentions"]), lake.query("labelled-treatments", "asthma").first()["treatment"])
-lake.predict(sys.argv[3])
+lake.predict(sys.argv[3], scope="recipe")
 """
 
 
