@@ -58,8 +58,9 @@ class Extractor:
         found = []
         for mentions in self.mentions(_document(text)):
             for row in scored(self.predictor, mentions).predictions.to_pylist():
-                names = {role: row["sentence"][row[f"{role}_start"] : row[f"{role}_end"]] for role in ROLES}
-                found += [Relation(*map((row | names).get, Relation._fields))] * (row["score"] >= least_score)
+                if row["score"] >= least_score:
+                    names = {role: row["sentence"][row[f"{role}_start"] : row[f"{role}_end"]] for role in ROLES}
+                    found.append(Relation(*map((row | names).get, Relation._fields)))
         return found
 
     def mentions(self, documents: pa.Table) -> list[MentionBatch]:

@@ -158,9 +158,9 @@ def _pair_labels(documents: Documents, claim_labels: np.ndarray, examples: pa.Re
         )
         labels[denied & (of_claim == 0)] /= 2
         stated &= documents.allowed(pairs)
-        # The examples of `treats` include prevention, and take in any sentence that names both halves.
-        stated[:, TREATS] &= ~stated[:, PREVENTS:].any(1)
         is_clear = stated[:, PREVENTS:].any(1)
+        # The examples of `treats` include prevention, and take in any sentence that names both halves.
+        stated[:, TREATS] &= ~is_clear
         labels[is_clear] = stated[is_clear]
         is_treatment = stated[:, TREATS] & (of_claim[:, NONE] == 1)
         labels[is_treatment] = np.array([UNSTATED, 1, 1, 0, 0], np.float32)
