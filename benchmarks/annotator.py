@@ -14,13 +14,15 @@ import pyarrow as pa
 
 from msds_spark.annotate.builtin import BuiltinAnnotator
 from msds_spark.annotate.documents import annotate_documents
+from msds_spark.annotate.learned.annotator import LearnedAnnotator
 from msds_spark.annotate.metamaplite import MetaMapLite, build_index
 from msds_spark.annotate.protocol import Annotator
 from msds_spark.annotate.sentences import split_abstract, split_title
 from msds_spark.sources.citation import Citation
+from msds_spark.sources.labeled.pubtator import read_documents
 from msds_spark.sources.mesh import read_mesh
 from msds_spark.sources.pubmed import read_pubmed
-from msds_spark.tables import CONCEPTS, TERMS
+from msds_spark.tables import CONCEPTS, LABELED_MENTIONS, TERMS
 from msds_spark.vocabulary.mesh import Mesh
 
 Mention = tuple[str, int, int, str]
@@ -136,6 +138,22 @@ def accuracy(args: argparse.Namespace) -> None:
                 print(f"{path.name.partition('.')[0]:21} {name:8} {part:11}", scores(found, subset, scored))
 
 
+def learned(args: argparse.Namespace) -> None:
+    """Learn from the training files, less the abstracts that are scored: the odd PMIDs if it is one of them."""
+    mesh, gold = load(args.mesh), read_pubtator(args.gold)
+    gold = gold.half(1) if args.gold in args.train else gold
+    rows = [one for one in read_documents(list(map(str, args.train))) if one.doc_id not in gold.documents]
+    table = LABELED_MENTIONS.arrow([(*one[:3], one.mentions, one.kinds, "train", "") for one in rows])
+    builtin, start = BuiltinAnnotator(terms := mesh.terms()), time.process_time()
+    annotator = LearnedAnnotator(builtin, terms, mesh.concepts(), table.to_batches()[0])
+    print(f"learned from {len(rows):,} abstracts in {time.process_time() - start:.0f} s")
+    scored = scored_concepts(mesh.concepts().to_pylist(), gold)
+    for name, one in ("builtin", builtin), ("learned", annotator):
+        start, found = time.process_time(), preferred_mentions(one, gold.documents)
+        rate = len(gold.documents) / (time.process_time() - start)
+        print(f"{name:8}", scores(found, gold, scored), f" {rate:,.0f} abstracts a second")
+
+
 def speed(args: argparse.Namespace) -> None:
     from peer import SpacyTagger  # only this command needs spaCy
 
@@ -161,6 +179,11 @@ if __name__ == "__main__":
     command.add_argument("--mesh", type=Path, nargs="+", required=True)
     command.add_argument("--mmlite", action="store_true", help="score mmlite too")
     command.set_defaults(run=accuracy)
+    command = commands.add_parser("learned", help=learned.__doc__)
+    command.add_argument("gold", type=Path)
+    command.add_argument("--train", type=Path, nargs="+", required=True)
+    command.add_argument("--mesh", type=Path, nargs="+", required=True)
+    command.set_defaults(run=learned)
     command = commands.add_parser("speed")
     command.add_argument("mesh", type=Path)
     command.add_argument("pubmed", type=Path, nargs="+")

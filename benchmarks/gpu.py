@@ -59,12 +59,19 @@ class Checks:
 
     def train_and_predict(self, model):
         run(*MSDS, *self.training(model, model))
+        return f"{self.quality(model)}; {self.compare_scores(model)}"
+
+    def joint(self):
+        run(*HERE, "joint", self.encoder, self.device, self.folder / "joint")
+        return self.compare_scores("joint")
+
+    def compare_scores(self, model):
         ways = ("--device", self.device), ("--device", "cpu", "--precision", "fp32"), ("--device", "cpu")
         found, exact, usual = ThreadPoolExecutor().map(lambda options: self.scores(model, *options), ways)
         error, usual_error = abs(found - exact).max(), abs(found - usual).max()
         message = f"scores within {error:.4f} of the CPU's in float32, and {usual_error:.4f} of its default"
         assert error < MOST_SCORE_DIFFERENCE, message
-        return f"{self.quality(model)}; {message}"
+        return message
 
     def pretrain(self, objective):
         data = "--input", self.folder / "pairs.parquet", "--size", 600, "--out", self.folder / objective
@@ -169,6 +176,25 @@ def kernels(encoder, device):
         )
 
 
+def joint(encoder, device, out):
+    """Train the joint model's encoder on invented sentences, since its other labels come from a lake."""
+    from msds_spark.config import TrainConfig
+    from msds_training.backends import Backend
+    from msds_training.hardware import Hardware
+    from msds_training.joint.model import Joint
+    from msds_training.joint.sentences import CLASSES
+    from msds_training.joint_training.invented import from_templates
+    from msds_training.joint_training.objective import SentenceObjective
+    from msds_training.loop import Loop
+    from msds_training.storage import save_model
+
+    config, sentences = TrainConfig(encoder=encoder, device=device), from_templates(10_000, 0).combine_chunks()
+    model, hardware = Joint.new(config), Hardware.choose(config)
+    tokens, pairs = model.tokenise(sentences["text"].to_pylist()), sentences["pairs"].chunk(0)
+    Loop(config, SentenceObjective(model, tokens, pairs, 0, Backend(), hardware), Backend(), hardware).fit(None)
+    save_model(Path(out), model, {"model": "joint", "relation": "all", "classes": CLASSES})
+
+
 def worker(encoder, device, *command):
     """Check the sum of two workers' gradients, and then run `msds` as one of them."""
     import torch
@@ -213,6 +239,7 @@ def check_all(args, folder):
         "kernels": partial(run, *HERE, "kernels", args.encoder, args.device),
         **{model: partial(checks.train_and_predict, model) for model in ("logistic", "bilstm", "encoder")},
         **{objective: partial(checks.pretrain, objective) for objective in ("cp", "cil")},
+        "joint": checks.joint,
         "resume": checks.resume,
         "torchrun": partial(checks.two_workers, "torchrun"),
     }
@@ -261,5 +288,5 @@ def main():
 
 
 if __name__ == "__main__":
-    part = {"kernels": kernels, "worker": worker}.get(sys.argv[1] if sys.argv[1:] else "")
+    part = {"kernels": kernels, "joint": joint, "worker": worker}.get(sys.argv[1] if sys.argv[1:] else "")
     part(*sys.argv[2:]) if part else main()

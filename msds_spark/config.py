@@ -209,7 +209,7 @@ class Config(Section):
     replace_notes: bool = Field(default=False, description="Let a note replace a stored one that has its id.")
     skip_damaged: bool = Field(default=False, description="Keep the start of a damaged PubMed file, and go on.")
 
-    annotator: Literal["builtin", "pubtator", "metamap", "metamaplite"] | None = Field(
+    annotator: Literal["builtin", "learned", "pubtator", "metamap", "metamaplite"] | None = Field(
         default=None, description="What finds the concepts; by default, the one that the lake has used."
     )
     reannotate: bool = Field(

@@ -298,6 +298,18 @@ LABELED_DOCUMENTS = Table(
     partitions=("name",),
 )
 
+LABELED_MENTIONS = Table(
+    "labeled_mentions",
+    "One row per abstract whose mentions people have labelled.",
+    {
+        **{name: LABELED_DOCUMENTS.columns[name] for name in ("doc_id", "title", "abstract")},
+        "mentions": MENTIONS.columns["mentions"],
+        "kinds": (TEXTS, "The kinds of mention that its labellers looked for"),
+        **{name: LABELED.columns[name] for name in ("split", "name")},
+    },
+    partitions=("name",),
+)
+
 SEMNET = Table(
     "semnet",
     "One row per pair of semantic types that a relation can hold between.",
@@ -518,7 +530,7 @@ _FOR_EACH_CORPUS = (
     STAGED,
 )
 TABLES = (
-    *(ARTICLES, TOMBSTONES, FILES, MENTIONS, NOTES, USER_TERMS, *KNOWLEDGE, ANCESTORS),
+    *(ARTICLES, TOMBSTONES, FILES, MENTIONS, LABELED_MENTIONS, NOTES, USER_TERMS, *KNOWLEDGE, ANCESTORS),
     *(*_FOR_EACH_CORPUS, REJECTS, RUNS),
     *(table.clinical for table in _FOR_EACH_CORPUS),
 )

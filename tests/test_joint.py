@@ -194,8 +194,8 @@ def test_pubtator_labels_are_read_as_chemical_then_disease(tmp_path):
     (document,) = read_documents([str(write(tmp_path / "dev.txt", GOLD))])
     assert document.relations == [("D900002", "causes", "D900007"), ("D900002", "treats", "D900001")]
     assert (document.split, document.covers) == ("dev", ["causes", "treats"])
-    with pytest.raises(UserError, match=r"none\.txt: it has no relations"):
-        list(read_documents([str(write(tmp_path / "none.txt", GOLD.split("7\tNeg")[0]))]))
+    with pytest.raises(UserError, match=r"none\.txt: it has no mentions"):
+        list(read_documents([str(write(tmp_path / "none.txt", GOLD.split("\n7\t")[0]))]))
 
 
 def test_every_relation_of_a_recipe_is_labelled_in_one_run(msds, tmp_path):

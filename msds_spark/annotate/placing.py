@@ -2,11 +2,31 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
 LEAST_CONTEXT = 3
+Given = list[dict[str, Any]]
+"""These are one document's mentions, as the table `mentions` has them."""
+Span = tuple[int, int]
+
+
+def place_mentions(given: Given, sentences: Sequence[str]) -> tuple[list[dict[Span, dict[str, Any]]], int]:
+    """Return each sentence's mentions by their spans, and the number that could not be placed."""
+    placer, starts = Placer("\n".join(sentences)), [0, *accumulate(len(text) + 1 for text in sentences)]
+    placed: list[dict[Span, dict[str, Any]]] = [{} for _ in sentences]
+    lost = 0
+    for mention in given:
+        span = placer.place(mention["text"], mention["before"], mention["after"])
+        if span and span[1] < starts[(at := bisect_right(starts, span[0]) - 1) + 1]:
+            placed[at].setdefault((span[0] - starts[at], span[1] - starts[at]), mention)
+        else:
+            lost += 1
+    return placed, lost
 
 
 class _Spellings(dict[int, str]):

@@ -1,5 +1,6 @@
 """The interface that every annotator implements."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple, Protocol
@@ -28,6 +29,12 @@ class Mentions(NamedTuple):
         sentence, start, end = np.array([row[:3] for row in rows], np.int64).reshape(-1, 3).T
         ids, preferred = pa.array([row[3] for row in rows], pa.string()), np.array([row[4] for row in rows], bool)
         return Mentions(sentence, start, end, ids, preferred, failed)
+
+    def rows_by_sentence(self) -> defaultdict[int, list[Row]]:
+        found = defaultdict(list)
+        for row in zip(*(one.tolist() for one in self[:5]), strict=True):
+            found[row[0]].append(row)
+        return found
 
     def by_sentence(self, sentences: int) -> pa.ListArray:
         offsets = np.searchsorted(self.sentence, np.arange(sentences + 1)).astype(np.int32)

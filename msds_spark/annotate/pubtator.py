@@ -1,16 +1,14 @@
 """PubTator's mentions of diseases, chemicals and genes, with the built-in annotator's for everything else."""
 
-from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from msds_spark.annotate.placing import Placer
+from msds_spark.annotate.placing import Given, Span, place_mentions
 from msds_spark.annotate.protocol import Annotator, Mentions, Row
 from msds_spark.arrays import Ints
 
@@ -18,9 +16,6 @@ VERSION = 1
 # PubTator tags disorders and small molecules. It seldom tags a class of drugs, a vaccine or a protein as a chemical.
 TAGGED_TYPES = frozenset("T019 T020 T037 T046 T047 T048 T049 T184 T190 T191 T109 T110 T118 T119 T127 T196 T197".split())
 DRUG_TYPE = "T121"
-Given = list[dict[str, Any]]
-"""These are one document's mentions, as the table `mentions` has them."""
-Span = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -47,30 +42,16 @@ class PubTatorBatch:
     counts: Counter[str] = field(default_factory=Counter)
 
     def annotate(self, sentences: Sequence[str], document: Ints) -> Mentions:
-        found, ours = self.pubtator.builtin.annotate(sentences, document), defaultdict(list)
-        columns = (*(column.tolist() for column in found[:3]), found.concept_id.to_pylist(), found.preferred.tolist())
-        for row in zip(*columns, strict=True):
-            ours[row[0]].append(row)
+        ours = self.pubtator.builtin.annotate(sentences, document).rows_by_sentence()
         edges = np.searchsorted(document, np.arange(len(self.given) + 1)).tolist()
         rows: list[Row] = []
         for given, first, stop in zip(self.given, edges, edges[1:], strict=False):
+            theirs, lost = place_mentions(given or [], sentences[first:stop])
             self.counts["documents_that_pubtator_lacks"] += given is None
-            theirs = None if given is None else self._placed(given, sentences[first:stop])
+            self.counts.update(pubtator_mentions_placed=len(given or []) - lost, pubtator_mentions_not_placed=lost)
             for at in range(first, stop):
-                rows += ours[at] if theirs is None else sorted(self._merged(at, theirs[at - first], ours[at]))
+                rows += ours[at] if given is None else sorted(self._merged(at, theirs[at - first], ours[at]))
         return Mentions.of(rows, {})
-
-    def _placed(self, given: Given, sentences: Sequence[str]) -> list[dict[Span, dict[str, Any]]]:
-        placer, starts = Placer("\n".join(sentences)), [0, *accumulate(len(text) + 1 for text in sentences)]
-        placed: list[dict[Span, dict[str, Any]]] = [{} for _ in sentences]
-        for mention in given:
-            span = placer.place(mention["text"], mention["before"], mention["after"])
-            if span and span[1] < starts[(at := bisect_right(starts, span[0]) - 1) + 1]:
-                placed[at].setdefault((span[0] - starts[at], span[1] - starts[at]), mention)
-                self.counts["pubtator_mentions_placed"] += 1
-            else:
-                self.counts["pubtator_mentions_not_placed"] += 1
-        return placed
 
     def _merged(self, sentence: int, theirs: dict[Span, dict[str, Any]], ours: list[Row]) -> Iterator[Row]:
         linked = {span: list(mention["concept_ids"]) for span, mention in theirs.items() if mention["concept_ids"]}

@@ -46,7 +46,7 @@ def _conditions(request: Request) -> Iterator[tuple[str, object, str]]:
     config, command, kind = request.config, request.command, request["kind"]
     yield "spark.delta_jars", not config.spark.master.startswith("sc://"), "a Spark that this command starts"
     yield "metamap.binary", config.annotator in (None, "metamap"), "--annotator metamap"
-    yield "wave_minutes", config.annotator not in ("builtin", "pubtator"), "a slow annotator"
+    yield "wave_minutes", config.annotator not in ("builtin", "learned", "pubtator"), "a slow annotator"
     if command in ("load", "run"):
         yield "only_needed skip_damaged", config.medline, "loading PubMed files"
         yield "replace_notes", config.notes, "loading notes"

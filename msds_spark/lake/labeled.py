@@ -8,7 +8,7 @@ from msds_spark.arrays import hashes, is_drawn
 from msds_spark.errors import UserError
 from msds_spark.lake.base import Lake
 from msds_spark.supervise.held_out import HeldOut
-from msds_spark.tables import LABELED, LABELED_DOCUMENTS, Table
+from msds_spark.tables import LABELED, LABELED_DOCUMENTS, LABELED_MENTIONS, Table
 
 SHARE_SEED = 1 << 40  # This is far from the seeds that cut development sets.
 
@@ -35,6 +35,18 @@ def read_labeled(lake: Lake, name: str, split: str, share: float = 1.0, kind: Ta
     raise UserError(
         f"{lake.root}: this lake has no {split} split of a set named {name}{closed}; see `msds load labeled`"
     )
+
+
+def read_labeled_mentions(lake: Lake) -> pa.Table:
+    """Read the training splits of all sets, without any abstract that another split has."""
+    rows = lake.read(LABELED_MENTIONS).sort_by([("name", "ascending"), ("doc_id", "ascending")])
+    held_out = rows.filter(pc.field("split") != "train")["doc_id"].unique()
+    if not (rows := rows.filter(~pc.field("doc_id").isin(held_out))):
+        raise UserError(
+            f"{lake.root}: this lake has no labelled mentions to learn from; "
+            "run `msds load labeled FILE --format pubtator --name NAME` on a training set first"
+        )
+    return rows
 
 
 def held_out_pairs(lake: Lake, **equal: str) -> pa.Table:

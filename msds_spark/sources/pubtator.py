@@ -18,7 +18,14 @@ FILE_SUFFIXES = (".xml", ".json", ".jsonl", ".txt", ".pubtator", ".biocjson", ".
 SUFFIXES = (*FILE_SUFFIXES, *archives.SUFFIXES)
 TEXT_LINE = re.compile(r"\ufeff?(\d+)\|[ta]\|")
 # The corpora that PubTator learned from have longer names for the same kinds.
-KINDS = {"dise": "disease", "chem": "chemical", "gene": "gene"}
+KINDS = {
+    **dict.fromkeys(
+        ["disease", "diseaseorphenotypicfeature", "specificdisease", "diseaseclass", "modifier", "compositemention"],
+        "disease",
+    ),
+    **dict.fromkeys(["chemical", "chemicalentity"], "chemical"),
+    **dict.fromkeys(["gene", "geneorgeneproduct"], "gene"),
+}
 MESH_ID, GENE_ID = re.compile(r"(?:^|[,;|+]|MESH:)([CD]\d{6,9})\b"), re.compile(r"(?:^|[,;|]|Gene:)(\d+)\b")
 CONTEXT = 24
 
@@ -56,7 +63,7 @@ def read_pubtator(path: Path) -> Iterator[Document]:
 def _read_file(path: Path) -> Iterator[Document]:
     start = opening(path)
     if TEXT_LINE.match(start):
-        yield from _text_documents(path)
+        yield from (Document(record.doc_id, mentions_of(record)) for record in text_records(path))
     elif start.startswith(("<", "{", "[")):
         try:
             yield from map(_from_bioc, _xml_documents(path) if start.startswith("<") else _json_documents(path))
@@ -67,7 +74,7 @@ def _read_file(path: Path) -> Iterator[Document]:
 
 
 def _mention(passage: str, start: int, text: str, kind: str, ids: str, name: str | None = None) -> list[Mention]:
-    if not (known_kind := KINDS.get(kind[:4].lower())):
+    if not (known_kind := KINDS.get(kind.strip().lower())):
         return []
     concept_ids = list(dict.fromkeys((GENE_ID if known_kind == "gene" else MESH_ID).findall(ids)))
     start, end = max(0, start), max(0, start) + len(text)
@@ -92,11 +99,10 @@ def text_records(path: Path) -> Iterator[TextRecord]:
             yield record
 
 
-def _text_documents(path: Path) -> Iterator[Document]:
-    for record in text_records(path):
-        text = "".join(f"{passage} " for passage in record.passages)
-        found = sorted({(int(one[1][:12]), one[3], one[4], "".join(one[5:6])) for one in record.mentions})
-        yield Document(record.doc_id, [mention for fields in found for mention in _mention(text, *fields)])
+def mentions_of(record: TextRecord) -> list[Mention]:
+    text = "".join(f"{passage} " for passage in record.passages)
+    found = sorted({(int(one[1][:12]), one[3], one[4], "".join(one[5:6])) for one in record.mentions})
+    return [mention for fields in found for mention in _mention(text, *fields)]
 
 
 def _from_bioc(document: dict[str, Any]) -> Document:

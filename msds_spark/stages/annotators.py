@@ -11,18 +11,20 @@ import pyarrow.compute as pc
 
 from msds_spark.annotate import metamaplite, pubtator
 from msds_spark.annotate.builtin import BuiltinAnnotator
+from msds_spark.annotate.learned.annotator import LearnedAnnotator
 from msds_spark.annotate.metamap import MetaMap
 from msds_spark.annotate.protocol import Annotator
 from msds_spark.annotate.sentences import SPLITTER_VERSION
 from msds_spark.arrays import content_hash
 from msds_spark.errors import UserError
+from msds_spark.lake.labeled import read_labeled_mentions
 from msds_spark.lake.vocabulary import read_concepts, read_terms, vocabulary_name
 from msds_spark.spark.dataframes import map_items
 from msds_spark.spark.shipping import ship, ship_folder
 from msds_spark.stages.job import Job
 from msds_spark.tables import MENTIONS, TERMS, USER_VOCABULARY
 
-FAST = ("builtin", "pubtator")
+FAST = ("builtin", "learned", "pubtator")
 
 
 class AnnotatorId(NamedTuple):
@@ -62,6 +64,10 @@ def choose_annotator(job: Job, stored: Collection[AnnotatorId]) -> AnnotatorId:
     if name == "pubtator":
         job.lake.require(MENTIONS, "mentions from PubTator", "load mentions PATH")
         return AnnotatorId(name, f"{version}.{pubtator.VERSION}", f"{settings}-{content_hash(_types(job)):x}")
+    if name == "learned":
+        labels = crc32(repr(read_labeled_mentions(job.lake).drop_columns("name").to_pylist()).encode())
+        settings = f"{settings}-{content_hash(_types(job)):x}-{labels:x}"
+        return AnnotatorId(name, f"{version}.{LearnedAnnotator.VERSION}", settings)
     return AnnotatorId(name, version, settings)
 
 
@@ -95,11 +101,17 @@ def on_executors(job: Job, name: str) -> Callable[[], Annotator | pubtator.PubTa
         with tempfile.TemporaryDirectory() as folder:
             index = ship_folder(job.spark, metamaplite.build_index(read_terms(job.lake), Path(folder)))
         return ship(job.spark, metamaplite.MetaMapLite(index))
-    builtin = BuiltinAnnotator(read_terms(job.lake))
+    builtin = BuiltinAnnotator(terms := read_terms(job.lake))
+    if name == "learned":
+        (labelled,) = read_labeled_mentions(job.lake).combine_chunks().to_batches()
+        return ship(job.spark, LearnedAnnotator(builtin, terms, _types(job), labelled, _own_ids(job)))
     if name == "pubtator":
-        own_ids = set(job.lake.read(TERMS, ["concept_id"], vocabulary=USER_VOCABULARY)["concept_id"].to_pylist())
-        return ship(job.spark, pubtator.PubTator.of(builtin, _types(job), own_ids))
+        return ship(job.spark, pubtator.PubTator.of(builtin, _types(job), _own_ids(job)))
     return ship(job.spark, builtin)
+
+
+def _own_ids(job: Job) -> set[str]:
+    return set(job.lake.read(TERMS, ["concept_id"], vocabulary=USER_VOCABULARY)["concept_id"].to_pylist())
 
 
 def _types(job: Job) -> pa.Table:
