@@ -41,5 +41,5 @@ s3-server: .tools/bin/weed
 	touch $@
 
 .venv/dev-installed: .venv/installed
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[dev]"
 	touch $@

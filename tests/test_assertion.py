@@ -23,6 +23,7 @@ CASES = {
     ],
     "negated": [
         "[S] did not improve [O].",
+        "Giving [S] to patients with [O] did not delay their decline.",
         "Aspirin, but not [S], improved [O].",
         "[S] improved pain but not [O].",
         "Neither aspirin nor [S] prevented [O].",

@@ -9,7 +9,7 @@ import threading
 from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
-from conftest import SAMPLE_KNOWLEDGE, Msds, wait_for
+from conftest import QUICK, SAMPLE_KNOWLEDGE, Msds, wait_for
 from invented import article_set, deletion, invented_trials, write
 from processes import BIN, ROOT, cli, free_ports, needs_namespaces, run, server
 from pyarrow import fs
@@ -22,6 +22,8 @@ from msds_spark.spark.runtime import spark_submit
 from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, SENTENCES
 
 WEED = shutil.which("weed", path=f"{ROOT / '.tools' / 'bin'}:{os.environ['PATH']}")
+# Seven JVMs share the cores and none runs for long, so the optimising compiler would take most of the time.
+BRIEF_JAVA = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
 pytestmark = pytest.mark.skipif(not WEED, reason="run `make s3-server`")
 
 
@@ -79,6 +81,7 @@ def cluster(folder, hidden):
         "SPARK_HOME": str(spark_class.parents[1]),
         "SPARK_LOCAL_IP": "127.0.0.1",
         "AWS_EC2_METADATA_DISABLED": "true",
+        **BRIEF_JAVA,
     }
     bare["JAVA_HOME"] = str((ROOT / shutil.which("java")).resolve().parents[1])
     mounts = " && ".join(f"mount -t tmpfs none '{path}'" for path in hidden)
@@ -118,14 +121,16 @@ def test_a_cluster_with_s3_gives_the_local_result_though_an_executor_dies(bucket
     for at in range(8):
         write(
             driver / "in" / "pubmed" / f"pubmed24n000{at}.xml",
-            article_set(*invented_trials(range(1 + 2000 * at, 2500 + 2000 * at), at)),
+            article_set(*invented_trials(range(1 + 400 * at, 500 + 400 * at), at)),
         )
     update = write(driver / "in" / "pubmed24n0009.xml", article_set(*invented_trials(range(1, 99), 9), deletion(100)))
     shutil.copytree(SAMPLE_KNOWLEDGE["mesh"].parent, driver / "in" / "sample")
     fs.copy_files(str(driver / "in"), "in", destination_filesystem=bucket)
     config = write(
         driver / "c.yaml",
-        "lake: s3://msds/lake\nspark: {partitions: 8, conf: {spark.ui.enabled: false}}",
+        json.dumps(
+            {"lake": "s3://msds/lake", "spark": {"partitions": 4, "conf": QUICK | {"spark.ui.enabled": "false"}}}
+        ),
     )
     inputs = {
         "medline": "pubmed/*.xml",
@@ -150,6 +155,7 @@ def test_a_cluster_with_s3_gives_the_local_result_though_an_executor_dies(bucket
             "XDG_CACHE_HOME": str(driver),
             "SPARK_LOCAL_IP": "127.0.0.1",
             "PYSPARK_PYTHON": "",
+            **BRIEF_JAVA,
         }
         run(ROOT / "spark-submit.sh", "--master", master, "run", "-c", config, *flags, cwd=driver, **environment)
         assert killed

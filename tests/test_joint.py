@@ -1,6 +1,7 @@
 """The joint model, from labels to facts. Every text is invented, and the encoder is tiny and starts at random."""
 
 import json
+import shutil
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from invented import article, article_set, invented_trials, write, write_tiny_encoder
 from processes import cli
+from safetensors.numpy import load_file, save_file
 
 from msds_spark.annotate.builtin import BuiltinAnnotator
 from msds_spark.errors import UserError
@@ -22,12 +24,15 @@ from msds_spark.tables import ASSERTIONS, EVIDENCE, LABELED, LABELED_DOCUMENTS
 from msds_spark.vocabulary.generic import is_generic
 from msds_training.abstracts import annotated
 from msds_training.joint.claims import choose_claims
-from msds_training.joint.documents import Documents
+from msds_training.joint.documents import KINDS, Documents
 from msds_training.joint.features import Reading, claim_features
+from msds_training.joint.judge import FEATURES
 from msds_training.joint.sentences import CLASSES, MARKER, RELATIONS, Tokeniser, masked
 from msds_training.joint.wording import worded
 from msds_training.joint_training.invented import from_templates
+from msds_training.joint_training.labels import by_indexing
 from msds_training.models.hub import load_tokenizer
+from msds_training.storage import load_model
 from msds_training.text import Extractor
 
 GOLD = """\
@@ -73,11 +78,11 @@ def joint(new_lake):
 def read(sample_lake):
     annotator, knowledge = BuiltinAnnotator(read_terms(sample_lake.lake)), read_knowledge_with_tree(sample_lake.lake)
 
-    def documents(*abstracts):
+    def documents(*abstracts, title="A study."):
         rows = pa.table(
             {
                 "doc_id": list(map(str, range(len(abstracts)))),
-                "title": ["A study."] * len(abstracts),
+                "title": [title] * len(abstracts),
                 "abstract": abstracts,
             }
         )
@@ -89,8 +94,8 @@ def read(sample_lake):
 def verdicts(documents, assertions, stated=0.9, judged=0.9):
     """Settle claims of `treats`, given each pair's assertion as though the encoder had read it."""
     treats, said = np.eye(len(RELATIONS))[0], np.array([ASSERTIONS.index(one) for one in assertions], np.int64)
-    scores, roles = (np.tile(stated * treats, (len(rows), 1)) for rows in (documents.pairs, documents.marked))
-    reading = Reading(scores, np.eye(len(ASSERTIONS))[said], roles)
+    scores = np.tile(stated * treats, (len(documents.pairs), 1))
+    reading = Reading(scores, np.eye(len(ASSERTIONS))[said])
     claims = choose_claims(documents, reading, np.tile(judged * treats, (len(documents.claims), 1)), 0.5, 0.35)
     return settle(Statements(documents.pairs, scores, said), RELATIONS, claims).verdicts.to_pylist()
 
@@ -123,6 +128,13 @@ def test_two_concepts_need_not_share_a_sentence(read, last, verdict):
     assert verdicts(read(f"She took metformin. {last}"), [], judged=0.1) == []
 
 
+def test_a_trials_adverse_events_are_labelled_as_caused_by_the_drug_in_its_title(read):
+    documents = read("Furosemide was allowed. Adverse events included nausea.", title="Metformin in obesity.")
+    documents.mentions.heading_sets = documents.mentions.nearby_sets = np.zeros(len(documents.kind), np.uint32)
+    caused = documents.claims.only(by_indexing(documents).argmax(1) == CLASSES.index("causes")).columns()
+    assert (caused["subject_id"].tolist(), caused["object_id"].tolist()) == (["D900011"], ["D900013"])
+
+
 def test_a_drug_is_preferred_to_its_class(read):
     documents = read("Diuretics such as furosemide relieve edema.")
     (found,) = verdicts(documents, ["asserted"] * 2)
@@ -131,8 +143,7 @@ def test_a_drug_is_preferred_to_its_class(read):
 
 def test_a_claims_features_do_not_depend_on_the_other_documents(read):
     def features(documents):
-        sizes = (len(documents.pairs), 4), (len(documents.pairs), 4), (len(documents.marked), 4)
-        return claim_features(documents, Reading(*(np.full(size, 0.3, np.float32) for size in sizes)))
+        return claim_features(documents, Reading(*np.full((2, len(documents.pairs), 4), 0.3, np.float32)))
 
     text, other = "Metformin helps obesity. It caused nausea.", "Diuretics and furosemide relieve edema. Pain too."
     assert np.array_equal(features(read(text)), features(read(other, text, other))[4:6])
@@ -145,11 +156,50 @@ def test_a_claims_features_do_not_depend_on_the_other_documents(read):
         ("Propranolol reduced the risk of tremor.", ["prevents"]),
         ("Nausea is a side effect of metformin.", ["causes"]),
         ("Metformin reduced furosemide-induced nausea.", ["treats", "causes"]),
-        ("Plasma metformin was reduced in obesity.", ["NA"]),
+        ("Furosemide was associated with higher odds of nausea.", ["causes"]),
+        ("We adjusted for metformin and obesity.", ["NA"]),
     ],
 )
 def test_rules_of_wording(read, sentence, wanted):
     assert [CLASSES[label] for label in np.nonzero(worded(read(sentence)))[1]] == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "subjects"),
+    [
+        ("Plasma metformin was reduced in obesity.", []),
+        ("Metformin (MET) levels fell in obesity.", []),
+        ("Furosemide eased amoxicillin-resistant pneumonia.", ["Furosemide"]),
+        ("Albuterol challenge worsened asthma.", []),
+        ("Metformin has anti-inflammatory effects in obesity.", ["Metformin"]),
+        ("Metformin effects on obesity were large.", ["Metformin"]),
+        ("Diuretic therapy relieved edema.", ["Diuretic"]),
+    ],
+)
+def test_a_substance_that_modifies_another_noun_is_no_subject(read, text, subjects):
+    documents = read(text)
+    start, end = (edge[documents.is_subject] for edge in (documents.mentions.start, documents.mentions.end))
+    assert [text[slice(*span)] for span in zip(start, end, strict=True)] == subjects
+
+
+def test_only_sentences_with_a_pair_are_read(read):
+    (text,) = read("Obesity is common. Metformin helps obesity. Metformin is cheap.").texts()
+    assert text.split() == "@ drug helps @ disease .".split()
+
+
+def test_a_model_of_format_1_opens(joint, tmp_path):
+    old = shutil.copytree(joint.model, tmp_path / "old")
+    weights, description = load_file(old / "model.safetensors"), json.loads((old / "model.json").read_text())
+    dropped = [38] * 12 + [50] * 12
+    for name in "judge.mean", "judge.spread", "judge.layers.1.weight":
+        weights[name] = np.ascontiguousarray(np.insert(weights[name][..., :-1], dropped, 7.0, axis=-1))
+    save_file(weights, old / "model.safetensors")
+    write(old / "model.json", json.dumps(description | {"format": 1}))
+    (migrated, _), (current, _) = load_model(old), load_model(joint.model)
+    features = np.random.default_rng(0).random((9, FEATURES), np.float32)
+    features[:, -1] = current.judge.mean[-1]
+    kinds = np.full(9, KINDS.index("drug"))
+    assert migrated.eval().judged(features, kinds) == pytest.approx(current.eval().judged(features, kinds), abs=1e-5)
 
 
 @given(st.data())

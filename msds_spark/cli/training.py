@@ -100,10 +100,11 @@ def _predict_text(request: Request, lake: str | None) -> None:
     found = extractor(request["text"], least_score=0)
     if request["json"]:
         print(json.dumps([one._asdict() for one in found]))
-    for one in found * (not request["json"]):
-        verdict = "not: " if one.score < STATED else "" if one.assertion == ASSERTED else f"{one.assertion}: "
-        places = f"[{one.subject_start}:{one.subject_end}, {one.object_start}:{one.object_end}]"
-        print(f"{one.score:.2f}  {one.subject}  {verdict}{one.relation}  {one.object}  {places}")
+    else:
+        for one in found:
+            verdict = "not: " if one.score < STATED else "" if one.assertion == ASSERTED else f"{one.assertion}: "
+            places = f"[{one.subject_start}:{one.subject_end}, {one.object_start}:{one.object_end}]"
+            print(f"{one.score:.2f}  {one.subject}  {verdict}{one.relation}  {one.object}  {places}")
     if not found:
         reasons = extractor.why_no_pairs(request["text"]) or ["It names no concept of the vocabulary."]
         lines = "".join(f"\n  {reason}" for reason in reasons)

@@ -14,7 +14,7 @@ from msds_spark.arrays import Bools, Ints, to_numpy
 ASSERTED, NEGATED, CONTRAINDICATED, UNCERTAIN = range(4)
 """These are positions in the names of the assertions."""
 MASKS = ("\x01", "\x02")
-VERSION = 1
+VERSION = 2
 """Increase this whenever a cue changes, so that existing lakes are scored again."""
 
 # The patterns read lower-case text in which S and O are the two mentions, and `;` ends a cue's scope.
@@ -58,6 +58,7 @@ _CUES = {
         r"\b(?:not|failed to) <words>(?:find|show|support|recommend|demonstrate|confirm|observe)<clause><x><clause><x>",
         r"<x><clause><x><near>\b(?:ineffective|unsuccessful|disappointing|(?:has |have )?failed\b|of no\b|no <words><gain>)",
         r"<x><clause><x><near>\bnot (?:be |been )?(?:[a-z]+ly )?(?:<gain>|signific|reach|recommend|success|observ|seen|found|confirm)",
+        r"<x><clause><x><near>\b(?:did|does|do) not (?:[a-z]+ly )?(?:delay|slow|prolong|prevent|affect|alter|lower|meet|result|show|halt)",
         r"\b(?:no|without|den(?:y|ies|ied)|negative for|free (?:of|from)|absence of|ruled? out) (?:(?:any|signs?|symptoms?"
         r"|evidence|history|cases?|of|causing|inducing|producing|significant|serious|or|[a-z-]+(?: [a-z-]+)?(?:,| or)) )*O\b",
     ],

@@ -51,7 +51,7 @@ class ModelScorer:
 def open_scorer(folder: Path, config: TrainConfig, like: str | None) -> tuple[ModelScorer, Callable[[Lake], Knowledge]]:
     """Return a scorer for the model, and a function that reads the knowledge that selects its candidate pairs."""
     predictor, files = Predictor(folder, Hardware(torch.device("cpu"), is_mixed=False)), model_files(folder)
-    fingerprint = repr((assertion.VERSION, *map(crc32, files.values())))
+    fingerprint = repr((assertion.VERSION + predictor.model.version, *map(crc32, files.values())))
     if config.device == "auto" and predictor.description["model"] == "logistic":  # Many cores beat one GPU.
         config = config.changed(device="cpu")
     gpus = None if config.device == "cpu" else torch.cuda.device_count() * torch.cuda.is_available()

@@ -10,10 +10,11 @@ from torch import Tensor
 
 from msds_spark.errors import UserError
 from msds_spark.sources.files import replacing
+from msds_training.joint.judge import from_format_1
 from msds_training.models import stored_model
 from msds_training.models.base import Model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DESCRIPTION, WEIGHTS = "model.json", "model.safetensors"
 
 
@@ -48,13 +49,15 @@ def load_model(folder: Path) -> tuple[Model, dict[str, Any]]:
         raise UserError(f"{folder}: there is no finished model here; `msds train --out` makes or resumes one")
     try:
         description = json.loads((folder / DESCRIPTION).read_text())
-        if description["format"] != FORMAT_VERSION:
+        if description["format"] not in (1, FORMAT_VERSION):
             raise UserError(
                 f"{folder}: this model has format {description['format']}, not {FORMAT_VERSION}; upgrade msds-spark"
             )
         kind = description["model"]
         model = _stored_joint(folder) if kind == "joint" else stored_model(kind, folder, description["sizes"])
         weights = safetensors.torch.load_file(folder / WEIGHTS)
+        if (kind, description["format"]) == ("joint", 1):
+            weights = from_format_1(weights)
         model.load_state_dict(model.state_dict() | {name: weights[name] for name in model.own_weights()})
     except (ValueError, KeyError, TypeError, OSError, RuntimeError, SafetensorError) as error:
         raise UserError(f"{folder}: this model is damaged: {' '.join(str(error).split())[:200]}") from None

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from msds_spark.annotate.builtin import BuiltinAnnotator
@@ -25,6 +26,7 @@ from msds_spark.tables import STATED
 from msds_training.abstracts import annotated
 from msds_training.hardware import Hardware
 from msds_training.joint.documents import roles_of
+from msds_training.joint.modifiers import is_modifier
 from msds_training.predictor import Predictor
 
 
@@ -76,9 +78,8 @@ class Extractor:
             for at in mentions.preferred.nonzero()[0]:
                 concept, sentence = mentions.concept[at], mentions.sentences["text"][mentions.sentence[at]].as_py()
                 roles = " or ".join(role for role, suited in zip(ROLES, suits, strict=True) if suited[at])
-                is_generic = _is_joint(self.predictor) and self.knowledge.is_generic[concept]
                 kind = self.knowledge.type_name("subject", mentions.concept[[at]])[0].as_py() or "no type"
-                part = f"can be the {roles}" if roles else "is too general" if is_generic else "has no type that suits"
+                part = f"can be the {roles}" if roles else _why_no_role(self.predictor, mentions, at)
                 name = sentence[mentions.start[at] : mentions.end[at]]
                 lines.append(f"{name} ({self.knowledge.ids.ids[concept]}, {kind}) {part}")
             lines += ["A sentence is too long or too crowded to be read."] * bool(mentions.is_crowded.any())
@@ -117,6 +118,14 @@ def _is_joint(predictor: Predictor) -> bool:
 
 def _roles(predictor: Predictor, mentions: MentionBatch) -> tuple[Bools, ...]:
     return roles_of(mentions)[1:] if _is_joint(predictor) else tuple(map(mentions.suit, ROLES))
+
+
+def _why_no_role(predictor: Predictor, mentions: MentionBatch, at: int) -> str:
+    if _is_joint(predictor) and mentions.knowledge.is_generic[mentions.concept[at]]:
+        return "is too general"
+    if _is_joint(predictor) and is_modifier(mentions, np.array([at]))[0]:
+        return "only modifies another word, such as a level or a receptor"
+    return "has no type that suits"
 
 
 def _document(text: str) -> pa.Table:

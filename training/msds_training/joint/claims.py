@@ -9,7 +9,7 @@ from msds_spark.supervise.verdicts import Claims, last_of_each, matching
 from msds_spark.tables import STATED
 from msds_training.joint.documents import Documents
 from msds_training.joint.features import Reading, greatest
-from msds_training.joint.sentences import PREVENTS, TREATS
+from msds_training.joint.sentences import CAUSES, PREVENTS, TREATS
 from msds_training.joint.wording import tells_an_outcome
 
 BENEFITS = [TREATS - 1, PREVENTS - 1]
@@ -45,9 +45,10 @@ def _with_sentences(documents: Documents, reading: Reading, chosen: Ints, relati
     mentions, pairs, claims = documents.mentions, documents.pairs, documents.claims.only(chosen)
     subject, object_ = claims.subject.copy(), claims.object.copy()
 
-    # If no sentence so much as hints at the relation, show where the object most clearly has this role.
+    # If no sentence so much as hints at the relation, show the object's last mention, or its last among harms.
     claim, at = matching(mentions.entity[object_], mentions.entity[documents.marked])
-    object_ = documents.marked[at[last_of_each(claim, reading.roles[at, relation[claim]])]]
+    mention = documents.marked[at]
+    object_ = mention[last_of_each(claim, documents.is_among_harms[mention] == (relation[claim] == CAUSES - 1), at)]
     sentence, assertion = mentions.sentence[object_], documents.cues_around(object_)
     assertion[np.isin(relation, BENEFITS) & (assertion == ASSERTED)] = (
         UNCERTAIN  # To name a disease is not to treat it.

@@ -5,12 +5,14 @@ from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from msds_spark.arrays import Bools, Ints, expand, is_among
+from msds_spark.arrays import Bools, Ints, expand, is_among, to_numpy
 from msds_spark.supervise.assertion import MASKS, assertions
 from msds_spark.supervise.knowledge import pack
 from msds_spark.supervise.pairs import MentionBatch, Pairs
 from msds_spark.supervise.verdicts import matching
+from msds_training.joint.modifiers import is_modifier
 from msds_training.joint.sentences import CAUSES, CLASSES, DIAGNOSES, NONE, PREVENTS, TREATS, masked
 
 # A concept has the first kind that one of its semantic types gives it.
@@ -29,6 +31,7 @@ OBJECT_TYPES = {
     "symptom": "T033 T046 T184",
 }
 KINDS = [*OBJECT_TYPES, *SUBJECT_TYPES]
+SUBSTANCES = [KINDS.index(kind) for kind in ("drug", "protein", "chemical")]
 CHEMICAL_TYPES = f"{SUBJECT_TYPES['drug']} {SUBJECT_TYPES['chemical']}".split()
 # The Semantic Network is not used here, since it does not let a drug cause a symptom.
 ALLOWED = np.zeros((len(KINDS), len(CLASSES)), bool)
@@ -36,9 +39,12 @@ ALLOWED[:, [NONE, TREATS, PREVENTS, CAUSES]] = True
 ALLOWED[KINDS.index("test"), CAUSES] = False
 # A protein that is given as a medicine is a drug.
 ALLOWED[[KINDS.index(kind) for kind in ("microbe", "protein", "test")], TREATS:CAUSES] = False
-ALLOWED[[*range(len(OBJECT_TYPES)), KINDS.index("test")], DIAGNOSES] = True
+ALLOWED[KINDS.index("test"), DIAGNOSES] = True
 # A long note has thousands of pairs of concepts, and only those near each other can be related.
 MOST_SENTENCES_APART = 12
+ADVERSE_EVENTS = (
+    r"\b(?:side[- ]effect|adverse|toxicit|grades? ?(?:[≥>]=? ?)?(?:[1-4]|i+\b|iv\b)|dose-limiting|tolerated)"
+)
 
 
 def roles_of(mentions: MentionBatch) -> tuple[Ints, Bools, Bools]:
@@ -48,6 +54,8 @@ def roles_of(mentions: MentionBatch) -> tuple[Ints, Bools, Bools]:
     types[KINDS.index("drug")] |= knowledge.is_drug[mentions.concept]
     kind = np.argmax(types, axis=0)
     takes_part = np.any(types, axis=0) & mentions.preferred & ~knowledge.is_generic[mentions.concept]
+    substances = np.flatnonzero(takes_part & np.isin(kind, SUBSTANCES))
+    takes_part[substances] = ~is_modifier(mentions, substances)
     return kind, takes_part & (kind >= len(OBJECT_TYPES)), takes_part & (kind < len(OBJECT_TYPES))
 
 
@@ -60,17 +68,36 @@ class Documents:
         self.is_subject, self.is_object = (role & has_both for role in roles)
         marked = np.flatnonzero(self.is_subject | self.is_object)
         self.marked: Ints = marked[np.lexsort([mentions.start[marked], mentions.sentence[marked]])]
-        """These are the mentions that are masked, in the order of the text."""
+        """These are the mentions that take part, in the order of the text."""
         self.pairs = mentions.pairs(self.is_subject, self.is_object)
+        self.masked: Ints = self.marked[is_among(mentions.sentence[self.marked], mentions.sentence[self.pairs.subject])]
+        """These are the ones in the sentences that have a pair. The encoder reads no other sentence."""
 
-    def texts(self, marked: Ints) -> list[str]:
-        """Mask these mentions, and return the sentences that have any."""
-        mentions = self.mentions
+    def texts(self) -> list[str]:
+        """Return the sentences that have a pair, with their mentions masked."""
+        mentions, marked = self.mentions, self.masked
         sentences, first = np.unique(mentions.sentence[marked], return_index=True)
         kinds = [KINDS[kind] for kind in self.kind[marked].tolist()]
         spans = list(zip(mentions.start[marked].tolist(), mentions.end[marked].tolist(), kinds, strict=True))
         edges, texts = [*first.tolist(), len(marked)], mentions.sentences["text"].take(sentences).to_pylist()
         return [masked(text, spans[slice(*edge)]) for text, edge in zip(texts, pairwise(edges), strict=True)]
+
+    @cached_property
+    def is_among_harms(self) -> Bools:
+        """Tell whether each mention's sentence speaks of adverse events."""
+        is_found = pc.match_substring_regex(self.mentions.sentences["text"], ADVERSE_EVENTS, ignore_case=True)
+        return to_numpy(is_found)[self.mentions.sentence]
+
+    @cached_property
+    def index(self) -> Ints:
+        """Number each mention's sentence within its document. The title is 0."""
+        return to_numpy(self.mentions.sentences["sentence_index"])[self.mentions.sentence]
+
+    def share_of_mentions(self, holds: Bools) -> np.ndarray:
+        """Return, for each mention, the share of its entity's mentions of which this holds."""
+        entity = self.mentions.entity
+        counts = (np.bincount(entity[self.marked], one, len(entity)) for one in (holds[self.marked], None))
+        return (next(counts) / np.maximum(next(counts), 1))[entity]
 
     def cues_around(self, which: Ints) -> Ints:
         """Apply the cue rules to single mentions, as though the other concept were at the far end of the sentence."""

@@ -4,24 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msds_spark.arrays import Ints, to_numpy
+from msds_spark.arrays import Ints
 from msds_spark.supervise.assertion import ASSERTED, NEGATED
 from msds_training.joint.documents import KINDS, Documents
 
 
 class Reading(NamedTuple):
-    """These are the encoder's probabilities, without the class for no relation."""
+    """These are the encoder's probabilities for each pair within a sentence, without the class for no relation."""
 
     relations: np.ndarray
     assertions: np.ndarray
-    """These two have a row for each pair within a sentence."""
-    roles: np.ndarray
-    """This has a row for each marked mention."""
 
 
 def claim_features(documents: Documents, reading: Reading) -> np.ndarray:
-    mentions, pairs, claims = documents.mentions, documents.pairs, documents.claims
-    index = to_numpy(mentions.sentences["sentence_index"])[mentions.sentence]
+    mentions, pairs, claims, index = documents.mentions, documents.pairs, documents.claims, documents.index
     last = greatest(mentions.document, index, int(mentions.document.max()) + 1)[mentions.document]
     is_title, is_ending = index == 0, index >= last - 1
 
@@ -47,6 +43,7 @@ def claim_features(documents: Documents, reading: Reading) -> np.ndarray:
             *(of_entity[mentions.entity[side]] for side in (claims.subject, claims.object)),
             np.eye(len(KINDS))[documents.kind[claims.subject]] + np.eye(len(KINDS))[documents.kind[claims.object]],
             mentions.knowledge.is_drug[mentions.concept[claims.subject]],
+            documents.share_of_mentions(documents.is_among_harms)[claims.object],
         ]
     ).astype(np.float32)
 
@@ -59,20 +56,12 @@ def _entity_features(
     count = np.bincount(entity, minlength=size)
     side = np.zeros(size, np.int64)  # An entity's rivals are the other subjects, or objects, of its document.
     side[entity] = 2 * mentions.document[marked] + documents.is_subject[marked]
-
-    def against_rivals(values: np.ndarray) -> np.ndarray:
-        return values / np.maximum(greatest(side, values, int(side.max()) + 1)[side], 1e-3)
-
     either = mentions.entity[np.concatenate([pairs.subject, pairs.object])]
-    roles = _total(entity, reading.roles, size)
     return np.column_stack(
         [
             greatest(either, np.tile(reading.relations, (2, 1)), size),
-            greatest(entity, reading.roles, size),
-            roles / np.maximum(count, 1)[:, None],
-            against_rivals(roles),
             np.log1p(count),
-            against_rivals(count),
+            count / np.maximum(greatest(side, count, int(side.max()) + 1)[side], 1),
             np.log1p(np.bincount(side, count > 0)[side]),
             *(greatest(entity, values[marked], size) for values in (is_title, is_ending, 1 - place)),
             *(np.bincount(entities, minlength=size) > 0 for entities in documents.narrower),

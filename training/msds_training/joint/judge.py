@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-FEATURES, WIDTH = 93, 128
+FEATURES, WIDTH = 70, 128
 STEPS, ROWS_IN_A_STEP = 1500, 512
 
 
@@ -38,6 +38,13 @@ class Judge(nn.Module):
             optimizer.step()
             schedule.step()
         self.eval()
+
+
+def from_format_1(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Format 1 had 24 more features, which added nothing, and lacked the last one."""
+    kept = [*range(38), *range(50, 62), *range(74, 93)]
+    fills = {"judge.mean": 0.0, "judge.spread": 1.0, "judge.layers.1.weight": 0.0}
+    return weights | {name: nn.functional.pad(weights[name][..., kept], (0, 1), value=fills[name]) for name in fills}
 
 
 def losses(logits: Tensor, likelihoods: Tensor) -> Tensor:

@@ -1,7 +1,5 @@
 """The joint model: an encoder that classifies every pair of a sentence at once, and a classifier of whole documents."""
 
-from pathlib import Path
-
 import numpy as np
 import pyarrow as pa
 import torch
@@ -19,7 +17,7 @@ from msds_training.joint.features import Reading, claim_features
 from msds_training.joint.judge import Judge
 from msds_training.joint.sentences import CLASSES, RELATIONS, Tokeniser, masked
 from msds_training.models.encoder import GPU_BATCH_SIZE, Transformer
-from msds_training.models.hub import FOLDER, load_network, load_tokenizer
+from msds_training.models.hub import load_network, load_tokenizer
 from msds_training.spans import SPANS
 
 HEAD_WIDTH, HEAD_RATE = 256, 1e-3
@@ -28,6 +26,8 @@ PAIRS_AT_ONCE = 8192
 
 
 class Joint(Transformer):
+    version = 1
+
     def __init__(self, source: str, has_dropout: bool = False) -> None:
         super().__init__(load_network(source), load_tokenizer(source), has_dropout)
         self.sizes = {}
@@ -62,16 +62,16 @@ class Joint(Transformer):
 
     @torch.no_grad()
     def read(self, documents: Documents) -> Reading:
-        """Read each sentence that has a marked mention, once."""
-        pairs, marked = documents.pairs, documents.marked
-        marker = np.zeros(len(documents.kind), np.int64)
-        marker[marked] = np.arange(len(marked))
-        subject, object_ = np.concatenate([pairs.subject, marked]), np.concatenate([pairs.object, marked])
-        texts = self.tokenise(documents.texts(marked))
+        """Read each sentence that has a pair, once."""
+        pairs, marker = documents.pairs, np.zeros(len(documents.kind), np.int64)
+        if not len(pairs):
+            return Reading(np.zeros((0, len(RELATIONS)), np.float32), np.zeros((0, len(ASSERTIONS)), np.float32))
+        marker[documents.masked] = np.arange(len(documents.masked))
+        texts = self.tokenise(documents.texts())
         offsets = texts.offsets.to_numpy().astype(np.int64)
-        relations, assertions = self(texts.values.to_numpy(), offsets, marker[subject], marker[object_])
-        scores = _probabilities(relations, documents.kind[subject])[:, 1:]
-        return Reading(scores[: len(pairs)], assertions[: len(pairs)].softmax(1).cpu().numpy(), scores[len(pairs) :])
+        relations, assertions = self(texts.values.to_numpy(), offsets, marker[pairs.subject], marker[pairs.object])
+        scores = _probabilities(relations, documents.kind[pairs.subject])[:, 1:]
+        return Reading(scores, assertions.softmax(1).cpu().numpy())
 
     @torch.no_grad()
     def judged(self, features: np.ndarray, kinds: Ints) -> np.ndarray:
@@ -110,9 +110,6 @@ class Joint(Transformer):
 
     def own_weights(self) -> dict[str, Tensor]:
         return {name: weight for name, weight in self.state_dict().items() if not name.startswith("network.")}
-
-    def save_beside(self, folder: Path) -> None:
-        self.save_network(folder / FOLDER)
 
 
 def _probabilities(logits: Tensor, kinds: Ints) -> np.ndarray:

@@ -33,7 +33,7 @@ LABELLED = pa.schema(
         ),
     }
 )
-"""A pair names two markers by their order in the text, or the same one twice, to ask for that mention's role.
+"""A pair names two markers by their order in the text.
 
 A label gives each class the likelihood of what is known. All ones say nothing, and a single one is a certain label.
 """

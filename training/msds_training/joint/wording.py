@@ -45,6 +45,8 @@ _RULES = {
         r"<after O>(?:developed|occurred|appeared)[^;XY]{0,40}\b(?:after|following|during|receiving|taking|treated with) <to S>",
         r"\bdevelop(?:ed|s) <to O>[^;X]{0,60}\b(?:after|following|during|while) (?:[a-z]+ ){0,2}<to S>",
         r"\b(?:treated with|receiving|taking|given) <S><then>(?:developed|experienced) <to O>",
+        r"<S><then>(?:higher|greater|increased) (?:odds|hazard|likelihood|rates?|frequency) (?:of|for) <to O>",
+        r"<after O>(?:more (?:common|frequent)(?:ly)?|more often) (?:with|in|among) <to S>",
         r"<after O><harm> (?:of|associated with|related to) <to S>",
         r"<harm> (?:of|with|related to) <S><then>(?:were|are|includ[a-z]+|such as|is|was) <to O>",
     ],
@@ -53,8 +55,10 @@ _RULES = {
         r"<after O>(?:diagnosed|confirmed|detected) (?:by|with|on) <to S>",
     ],
     NONE: [
-        r"\b(?:serum|plasma|urinary|blood|endogenous|(?:levels?|concentrations?|expression|production|release|content|accumulation) of) S",
-        r"S\)?[- ](?:levels?|concentrations?|receptors?|metabolism|deficien|expression|signal|pathway|resistan|dependent|positive|mutation|gene|transport|uptake|synthesis|binding|production|release|content|neuron|channel|kinase|antagonist|agonist|inhibitor)",
+        r"\b(?:serum|plasma|urinary|(?:levels?|concentrations?|expression|production|content|accumulation) of) (?:X ?(?:,|and|, and|\() ?)+S",
+        r"S\)?(?:,? (?:and |or )?X)+ (?:levels|concentrations|expression|metabolism)",
+        r"\b(?:dissolved|suspended|diluted) in (?:[a-z0-9.%]+ ){0,3}S",
+        r"\b(?:adjust[a-z]+|controlling) for\b",
         r"\b(?:were|was) excluded\b",
     ],
 }
@@ -70,7 +74,8 @@ _OUTCOMES[PREVENTS] = _OUTCOMES[TREATS]
 # A sentence with none of these names a topic or a method, and gives neither a result nor accepted practice.
 _FINDING = (
     r"\b(?:<help>(?:e?[ds]|e|ements?|tions?)?|<good>|success[a-z]*|respon[sd][a-z]*|remissions?|recover[a-z]*|resol[a-z]+|heal[a-z]*ed|superior|benefit[a-z]*"
-    r"|relief|controlled|prevent(?:s|ed)?|protect(?:s|ed)?|prolong[a-z]+|better|lower[a-z]*|mainstay|of choice|options?|established|safe|receiv[a-z]+|gave|given|treated with)\b"
+    r"|relief|controlled|prevent(?:s|ed)?|protect(?:s|ed)?|prolong[a-z]+|better|lower[a-z]*|mainstay|of choice|options?|established|safe|fewer|treats?|treating)\b"
+    r"|\b(?:she|he|patient|man|woman|boy|girl|child) (?:[a-z]+ ){0,2}(?:received|given|started|treated)|S (?:[a-z]+ )?for O"
 )
 _TITLE_FINDING = r"\b(?:<help>(?:e?s|e|ed by)?|success[a-z]*|prevents|protects|prolongs|treats|(?:is|are) (?:an? )?(?:<good>|superior))\b"
 _HARM = r"\b(?:induc|caus|due to|secondary to|after|following|during|associated|related|toxic|complicat|develop|risk|adverse|side.effect|poison|treated with|receiving|taking|provok|result|infect)"

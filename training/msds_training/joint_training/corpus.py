@@ -63,9 +63,9 @@ class Corpus:
                     pc.index_in(some["doc_id"], own["doc_id"])
                 )
                 if documents := self._documents(pa.record_batch(_columns(some) | _columns(indexing))):
-                    claim_labels, aims = labels.by_indexing(documents), labels.states_an_aim(some, own)
+                    claim_labels, plans = labels.by_indexing(documents), labels.states_a_plan(some, own)
                     yield Part(
-                        documents, claim_labels, labels.labelled_sentences(documents, claim_labels, own_examples, aims)
+                        documents, claim_labels, labels.labelled_sentences(documents, claim_labels, own_examples, plans)
                     )
 
         dev = min(int(DEV_SHARE * len(self._indexed)), MOST_DEV_DOCUMENTS)
@@ -87,7 +87,8 @@ class Corpus:
         for some in self._in_groups(annotated(articles, self._annotator), doc_ids):
             if documents := self._documents(some):
                 unknown = np.ones((len(documents.claims), len(CLASSES)), np.float32)
-                yield labels.informative(labels.labelled_sentences(documents, unknown))
+                plans = labels.states_a_plan(some, articles.filter(pc.field("doc_id").isin(some["doc_id"].unique())))
+                yield labels.informative(labels.labelled_sentences(documents, unknown, plans=plans))
 
     def by_people(self) -> list[Part]:
         """Label the training splits of the named sets, on the built-in annotator's mentions."""

@@ -1,5 +1,7 @@
 """What MeSH indexing, a recipe's examples, and people's labels say about documents and their sentences."""
 
+import re
+from collections import defaultdict
 from collections.abc import Collection
 from itertools import pairwise
 
@@ -7,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from msds_spark.annotate.labels import LABEL
+from msds_spark.annotate.sentences import split_abstract
 from msds_spark.arrays import Bools, flatten, hashes, is_among, is_drawn, look_up, row_hashes, to_numpy
 from msds_spark.supervise.assertion import ASSERTED, CONTRAINDICATED, MASKS, UNCERTAIN, assertions
 from msds_spark.supervise.recipe import Recipe
@@ -37,9 +40,11 @@ UNSTATED = 0.3
 """These are the odds that a sentence names both halves of its article's relation and does not state it."""
 MISWORDED = 0.1
 """This is how likely a rule of wording is to hold for another class, against its own."""
-SHARE_WITHOUT_PAIRS = 0.4
 PLACE = ["doc_id", "sentence_index", "subject_start", "object_start"]
 AIMS = ("AIM", "OBJECTIVE", "PURPOSE", "GOAL")
+METHODS = re.compile("METHOD|DESIGN|SETTING|PATIENTS|PARTICIPANT|SUBJECTS|INTERVENTION|MEASURE|CRITERIA")
+RESULTS = re.compile("RESULT|FINDING")
+SHARE_OF_DOUBTS = 0.3
 
 
 def by_indexing(documents: Documents) -> np.ndarray:
@@ -73,7 +78,17 @@ def by_indexing(documents: Documents) -> np.ndarray:
     possible[:, DIAGNOSES] = indexed(near_object, "diagnosis")
     possible[:, NONE] = True
     certain &= documents.allowed(claims)
-    return np.where(certain.any(1, keepdims=True), certain, possible & documents.allowed(claims)).astype(np.float32)
+    labels = np.where(certain.any(1, keepdims=True), certain, possible & documents.allowed(claims)).astype(np.float32)
+    labels[_is_adverse_event(documents) & (labels[:, NONE] == 1)] = [UNSTATED, 0, 0, 1, 0]
+    return labels
+
+
+def _is_adverse_event(documents: Documents) -> Bools:
+    """Indexers seldom record a trial's list of adverse events, which are those of the drug in its title."""
+    subject, object_, in_title = documents.claims.subject, documents.claims.object, documents.index == 0
+    is_topic, kind = documents.share_of_mentions(in_title) > 0, documents.kind
+    is_listed = (documents.share_of_mentions(documents.is_among_harms) > 0.5) & (kind != KINDS.index("tumor"))
+    return (is_topic & (kind == KINDS.index("drug")))[subject] & (is_listed & ~is_topic)[object_]
 
 
 def by_people(documents: Documents, triples: pa.RecordBatch, relations: Collection[str]) -> np.ndarray:
@@ -88,62 +103,59 @@ def by_people(documents: Documents, triples: pa.RecordBatch, relations: Collecti
 
 
 def labelled_sentences(
-    documents: Documents, claim_labels: np.ndarray, examples: pa.RecordBatch | None = None, aims: Bools | None = None
+    documents: Documents, claim_labels: np.ndarray, examples: pa.RecordBatch | None = None, plans: Bools | None = None
 ) -> pa.Table:
-    """Label the pairs within sentences, and each mention's role. `aims` marks the sentences that state an aim."""
-    mentions, pairs, marked = documents.mentions, documents.pairs, documents.marked
+    """Label the pairs within sentences. `plans` marks the sentences that state an aim or a method."""
+    mentions, pairs, marked = documents.mentions, documents.pairs, documents.masked
     relation = _pair_labels(documents, claim_labels, examples)
     cues = assertions(pairs.masked(MASKS))
     assertion = np.eye(len(ASSERTIONS), dtype=np.float32)[cues]
     # The cues miss many doubts, so without one it is the words for a result that tell.
     is_plain, is_cause = cues == ASSERTED, relation[:, CAUSES] >= relation[:, TREATS]
-    is_title = to_numpy(mentions.sentences["sentence_index"])[mentions.sentence[pairs.subject]] == 0
+    is_title = documents.index[pairs.subject] == 0
     has_finding = gives_a_finding(documents, is_cause, is_title)
     assertion[is_plain, ASSERTED] = np.where(has_finding, 1, np.where(is_title, MISWORDED, UNSTATED))[is_plain]
     assertion[is_plain, UNCERTAIN] = np.where(has_finding, MISWORDED, 1)[is_plain]
-    if aims is not None:
-        assertion[is_plain & aims[mentions.sentence[pairs.subject]] & ~is_cause] = np.eye(len(ASSERTIONS))[UNCERTAIN]
+    assertion[(relation[:, NONE] == 1) & is_plain & (has_finding | is_cause)] = 1
+    if plans is not None:
+        is_plan = plans[mentions.sentence[pairs.subject]] & (relation[:, CAUSES] <= relation[:, TREATS])
+        assertion[is_plain & is_plan] = np.eye(len(ASSERTIONS))[UNCERTAIN]
+    if examples is not None:
         assertion[mentions.heading_sets[pairs.subject] & BITS["barred"] > 0, CONTRAINDICATED] = 1
-    assertion[(relation[:, NONE] == 1) & is_plain] = 1
 
     ordinal = np.zeros(len(mentions.concept), np.int32)
     ordinal[marked] = np.arange(len(marked)) - np.searchsorted(mentions.sentence[marked], mentions.sentence[marked])
-    subject, object_ = np.concatenate([pairs.subject, marked]), np.concatenate([pairs.object, marked])
-    relation = np.concatenate([relation, _role_labels(documents, claim_labels)[mentions.entity[marked]]])
-    assertion = np.concatenate([assertion, np.ones((len(marked), len(ASSERTIONS)), np.float32)])
-    order = np.argsort(mentions.sentence[subject], kind="stable")
-    labels = (pa.FixedSizeListArray.from_arrays(each[order].ravel(), each.shape[1]) for each in (relation, assertion))
+    labels = (pa.FixedSizeListArray.from_arrays(each.ravel(), each.shape[1]) for each in (relation, assertion))
     rows = pa.StructArray.from_arrays(
-        [ordinal[subject[order]], ordinal[object_[order]], *labels], fields=LABELLED.field("pairs").type.value_type
+        [ordinal[pairs.subject], ordinal[pairs.object], *labels], fields=LABELLED.field("pairs").type.value_type
     )
-    edges = np.append(np.unique(mentions.sentence[subject[order]], return_index=True)[1], len(order))
-    texts = pa.array(documents.texts(marked), pa.string())
-    has_pairs = np.isin(np.unique(mentions.sentence[marked]), mentions.sentence[pairs.subject])
-    sentences = pa.table([texts, pa.ListArray.from_arrays(edges.astype(np.int32), rows)], schema=LABELLED)
-    return sentences.filter(has_pairs | is_drawn(hashes(texts), SHARE_WITHOUT_PAIRS))
+    edges = np.append(np.unique(mentions.sentence[pairs.subject], return_index=True)[1], len(pairs))
+    return pa.table([documents.texts(), pa.ListArray.from_arrays(edges.astype(np.int32), rows)], schema=LABELLED)
 
 
 def informative(sentences: pa.Table) -> pa.Table:
-    """Keep the sentences in which some pair is taken to have a relation."""
+    """Keep the sentences in which some pair is taken to have a relation, and some of those that deny or doubt one."""
     sentence, pairs = flatten(sentences["pairs"].combine_chunks())
     is_related = to_numpy(pairs.field("relation").flatten())[NONE :: len(CLASSES)] < 1
-    return sentences.take(np.unique(sentence[is_related]))
+    is_doubted = to_numpy(pairs.field("assertion").flatten())[ASSERTED :: len(ASSERTIONS)] == 0
+    is_doubted &= is_drawn(hashes(sentences["text"].combine_chunks()), SHARE_OF_DOUBTS)[sentence]
+    return sentences.take(np.unique(sentence[is_related | is_doubted]))
 
 
-def states_an_aim(sentences: pa.RecordBatch, articles: pa.RecordBatch) -> Bools:
-    """Find the last sentence of each section that is labelled as the aim. Any before it give the background."""
-    endings = set()
+def states_a_plan(sentences: pa.RecordBatch, articles: pa.RecordBatch | pa.Table) -> Bools:
+    """Find the sentences of methods sections, and the last one of an aim. Any before it give the background."""
+    plans: defaultdict[str, str] = defaultdict(str)
     for doc_id, abstract in zip(
         articles["doc_id"].to_pylist(), articles["abstract"].fill_null("").to_pylist(), strict=True
     ):
-        labels = list(LABEL.finditer(abstract))
-        endings |= {
-            (doc_id, abstract[: after.start()].rstrip()[-30:])
-            for label, after in pairwise(labels)
-            if label[0].upper().startswith(AIMS)
-        }
+        for label, after in pairwise(LABEL.finditer(abstract)):
+            name, section = label[0].upper(), abstract[label.end() : after.start()]
+            if name.startswith(AIMS):
+                plans[doc_id] += "".join(split_abstract(section)[-1:])
+            elif METHODS.search(name) and not RESULTS.search(name):
+                plans[doc_id] += section
     rows = zip(sentences["doc_id"].to_pylist(), sentences["text"].to_pylist(), strict=True)
-    return np.array([(doc_id, text[-30:]) in endings for doc_id, text in rows], bool)
+    return np.array([text in plans.get(doc_id, "") for doc_id, text in rows], bool)
 
 
 def _pair_labels(documents: Documents, claim_labels: np.ndarray, examples: pa.RecordBatch | None) -> np.ndarray:
@@ -166,8 +178,15 @@ def _pair_labels(documents: Documents, claim_labels: np.ndarray, examples: pa.Re
         labels[is_treatment] = np.array([UNSTATED, 1, 1, 0, 0], np.float32)
     by_wording = worded(documents)
     is_worded = by_wording.any(1)
+    labels[_is_bystander(documents, by_wording) & (labels[:, NONE] == 1), 1:] *= UNSTATED
     labels[is_worded] = np.where(by_wording, 1, MISWORDED * labels)[is_worded]
     return (labels * documents.allowed(pairs)).astype(np.float32)
+
+
+def _is_bystander(documents: Documents, by_wording: Bools) -> Bools:
+    """Find the pairs for which no rule of wording holds, in the sentences where one holds for another pair."""
+    sentence, is_worded = documents.mentions.sentence[documents.pairs.subject], by_wording[:, 1:].any(1)
+    return is_among(sentence, sentence[is_worded]) & ~is_worded
 
 
 def _with_broader(documents: Documents, labels: np.ndarray) -> np.ndarray:
@@ -175,17 +194,6 @@ def _with_broader(documents: Documents, labels: np.ndarray) -> np.ndarray:
     labels, (narrow, broad) = labels.copy(), documents.broader_claims(np.flatnonzero(labels[:, NONE] == 0))
     np.maximum.at(labels, broad, labels[narrow])
     return labels
-
-
-def _role_labels(documents: Documents, claim_labels: np.ndarray) -> np.ndarray:
-    """Give each entity the relations that it is sure to take part in, or else those that it may."""
-    entity, claims = documents.mentions.entity, documents.claims
-    certain, possible = np.zeros((2, entity.max(initial=0) + 1, len(CLASSES)), np.float32)
-    possible[:, NONE] = 1
-    for side in claims.subject, claims.object:
-        np.maximum.at(certain, entity[side], claim_labels * (claim_labels[:, [NONE]] == 0))
-        np.maximum.at(possible, entity[side], claim_labels)
-    return np.where(certain.any(1, keepdims=True), certain, possible)
 
 
 def _flags(keys: np.ndarray, rows: pa.RecordBatch, relations: pa.Array) -> Bools:

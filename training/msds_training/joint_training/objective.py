@@ -18,8 +18,6 @@ from msds_training.joint.model import Joint
 from msds_training.loop import Step
 from msds_training.models.base import Model
 
-ROLE_WEIGHT = 0.3
-
 
 @dataclass
 class SentenceObjective:
@@ -41,9 +39,8 @@ class SentenceObjective:
 
     def batches(self, epoch: int, size: int) -> Iterator[Batch]:
         rows = Rows.of(self.tokens)
-        return (
-            Batch(rows, which) for which in like_lengths(rows.lengths, size, np.random.default_rng([self.seed, epoch]))
-        )
+        lengths, rng = rows.lengths * (not self.model.is_packed), np.random.default_rng([self.seed, epoch])
+        return (Batch(rows, which) for which in like_lengths(lengths, size, rng))
 
     def loss(self, model: Joint, batch: Batch, step: Step) -> Tensor:
         if not len(which := batch.which[self.backend.share]):
@@ -53,8 +50,7 @@ class SentenceObjective:
         first_marker = np.searchsorted(self.model.tokenise.markers(tokens), offsets)[sentence]
         subject, object_ = (first_marker + pairs.field(role).to_numpy() for role in ("subject", "object"))
         # A sentence that lists many concepts must not outweigh all the others.
-        group = 2 * sentence + (subject == object_)
-        weights = np.where(subject == object_, ROLE_WEIGHT, 1) / np.sqrt(np.bincount(group)[group])
+        weights = 1 / np.sqrt(np.bincount(sentence)[sentence])
         total = torch.zeros(len(pairs), device=self.hardware.device)
         for name, logits in zip(("relation", "assertion"), model(tokens, offsets, subject, object_), strict=True):
             likelihoods = np.array(pairs.field(name).flatten()).reshape(len(pairs), -1)

@@ -40,6 +40,8 @@ phrases:
   object: ["[severe|acute|chronic|mild|advanced|recurrent|early|moderate to severe|transient|fatal|experimental|refractory] {}", "{} [(<n>%)|(<n> patients)|(grade 3)]"]
   unknown_subject: ["[saline|supportive care|its metabolite|other agents|green tea extract|chemotherapy|related compounds|diet]"]
   unknown_object: ["[oxidative stress|weight changes|abnormal liver tests|tissue damage|apoptosis|local reactions|mortality|behavioral changes|other symptoms]"]
+  finding: ["[oxidative stress|apoptosis|tau phosphorylation|cytokine release|cell proliferation|blood flow|gene expression|antibody titers|enzyme activity|autophagy|microglial activation]"]
+  ratio: ["[||(OR 1.9, 95% CI 1.2 to 3.1)|(HR 2.4; p = 0.003)|(<n>% vs <n>%)|(RR 1.6)]"]
   joint: ["[, and|, whereas|, while|, but|;|, although]"]
 
 treats:
@@ -78,6 +80,19 @@ treats:
     - "{S} was <effective> in <patients> with {O} [who had not responded to|resistant to|who could not tolerate|after failure of|refractory to] {s}"
     - "{S} not only <improved> {O} but also [was well tolerated|lowered costs|improved quality of life]"
     - "{S} [was as effective as|was not inferior to|was more effective than] [placebo|standard care|surgery] <in_treating> {O}"
+    - "{S} [ameliorates|attenuates|protects against] {O} in [{s}|{s} and diet-fed|{s}-treated] <animals>"
+    - "<use_of> <very> <improved> {O} in [{o}|{s}-induced {o}] <animals>"
+    - "<use_of> <very> <improved> {O} [by|via|through] [inhibiting|activating|regulating|restoring|suppressing] [{s}|the {s} pathway|{o}-related genes|<finding>]"
+    - "{S} [exhibits|exerts|has] [protective|beneficial|anti-inflammatory] [properties|effects] in [smoke-induced|stress-induced|diet-induced|{C}-induced] {O}"
+    - "[pretreatment with|administration of] {S} [(dissolved in {s})|suspended in {s}|under {s} anesthesia] <very> <improved> {O}"
+    - "[fewer|significantly fewer|only <n>] patients [given|treated with|on] {S} had {O} than [those given placebo|controls]"
+    - "[{O} was|the incidence of {O} was|{O} scores were] [lower|less frequent|less severe|significantly reduced] [with {S}|in the {S} group|after {S}] than [with placebo|in controls|at baseline]"
+    - "{S} [induces|induced|promoted|achieved|led to|resulted in|caused] [remission|regression|resolution|dissolution|healing|improvement|relief|a reduction] [of|in] {O}"
+    - "{S} [induces|induced|led to|produced] {O} [regression|remission|healing|dissolution|relief|clearance]"
+    - "{O} [associated with|due to|complicating|secondary to] {o} was [|diagnosed and] treated with {S}"
+    - "{S} [reduced|relieved|improved] {O} in <patients> with [{o}|{o} and {o}|{o} receiving {s}]"
+    - "the response rate [to|with] {S} in [|<patients> with] {O} was <n>%"
+    - "[the FDA|the agency|regulators] [approved|has approved|granted accelerated approval to] {S} for [|the treatment of] {O}"
   negated:
     - "<use_of> [did not|does not|failed to|fails to|could not|cannot|was unable to] [|significantly] <improve> {O}"
     - "<use_of> [is|was|proved|appears] [not <effective>|ineffective|of no benefit|of no value|no better than placebo|not superior to placebo|useless|unsuccessful] <in_treating> {O}"
@@ -117,6 +132,16 @@ treats:
     - "{S} [for|in|in the treatment of|versus placebo in] {O}[|: a randomized controlled trial|: a systematic review|: study protocol]"
     - "[further studies|larger trials|more data] are [needed|required|warranted] to [confirm|establish|define] the <effect> of {S} in {O}"
     - "[we recommend|there is a need for|this supports] [a trial|further study|evaluation] of {S} in <patients> with {O}"
+    - "[we enrolled|we reviewed the records of|we identified|the cohort comprised|this retrospective study included] <patients> with {O} [who received|treated with|who started|who underwent] {S} [between 2010 and 2018|at our center|at <n> sites|]"
+    - "<patients> with {O} [who initiated|who were receiving|undergoing] {S} [were included|were enrolled|completed a survey|were followed for <time>|were analyzed|gave blood samples]"
+    - "in a [randomized|double-blind|placebo-controlled|crossover] [trial|study], <patients> with {O} [were treated with|received] [either|] {S} or [placebo|saline|usual care]"
+    - "<animals> with {O} were [divided into <n> groups|randomly divided] [and given|to receive|: control, model and] {S}"
+    - "[this review|we|this article] [summarizes|discusses|describes|analyzed|highlights] the [evidence for|use of|mechanisms of|effectiveness and safety of|development of] {S} [in|for] {O}"
+    - "[outcomes|predictors of response|cost-effectiveness|prescribing patterns|pharmacokinetics|adherence|real-world experience|the optimal dose|complication rates] [of|with|after] {S} [in|for] [|<patients> with] {O}"
+    - "[little is known about|few studies have examined|there are limited data on|no trial has compared] {S} [in|for] [|<patients> with] {O}"
+    - "{S} [in|for] {O} is [technically challenging|expensive|debated|poorly studied|an area of active research]"
+    - "[these results|our findings|this work] [may help in the design of|provide a basis for developing|support further testing of|open the way to] {S} [for|against|in] {O}"
+    - "<use_of> [was applied|was tried|was given] in an attempt to <improve> {O}"
 
 prevents:
   asserted:
@@ -173,6 +198,19 @@ causes:
     - "[<harms>|treatment-related events] [with {S}|in the {S} arm] [included|consisted of|were mainly] {O}"
     - "{O} [was attributed to|was probably caused by|was related to|was a consequence of|complicated] <exposure>"
     - "{s} [did not affect|had no effect on|was measured in] {S}-induced {O}"
+    - "[<use_of>|a higher {S} dose|{S} use] [was|is] associated with [a significantly higher risk of|<n> times higher odds for|greater odds of|more|a higher rate of|worse] {O} <ratio>"
+    - "[among|in] <patients> with [{o}|{o} or {o}], <use_of> [was associated with a higher risk of|increased the likelihood of|was followed by more] {O} <ratio>"
+    - "[the incidence of|discontinuations for|the rate of|withdrawals due to] {O} [|-related events] [was|were] [significantly higher|greater|more frequent|increased] [with {S}|in the {S} group] [|than with {s}|compared with {s}|than with placebo] <ratio>"
+    - "{O} [was less frequent|occurred in fewer patients|was reported less often] with {s} than with {S}"
+    - "{O} was more [frequent|common|severe] with {S} [than with|versus|compared with] {s}"
+    - "{S} should be [discontinued|stopped|reduced|withheld] if {O} [occurs|develops|is observed]"
+    - "<patients> [on|taking|receiving] {S} should be [monitored|watched|screened] for {O}"
+    - "{O} [, and|, with] [fever|rash|abnormal tests] developed in <person>, who was [receiving|taking] {S} for {D}"
+    - "[we report|we describe|this is] a case of {O} in <person> with {o} [after|during|following] <use_of>"
+    - "{S} was [well tolerated|generally safe] in <patients> with {D}[, apart from|, except for|; the main toxicity was|, although some had] {O}"
+    - "{S}-induced {O} [was accompanied by|is mediated by|involves|depends on|was associated with] [changes in|activation of|loss of|increased] [{s}|<finding>]"
+    - "{S}-induced {O}[,| and] {S2}-induced {O2} [were <studied>|were compared|are common|were scored]"
+    - "[<animals> were made|animals were rendered] {O} [by|with] {S}"
   negated:
     - "<exposure> [did not|does not|failed to] <cause> {O}"
     - "<exposure> [was|is] not [associated with|linked to|related to] [|an increased risk of] {O}"
@@ -218,3 +256,16 @@ none:
     - "{O} cells were [stained with|washed with|cultured in|labelled with] {S}"
     - "<animals> with {O} were anesthetized with {S}"
     - "[he has a history of|her mother had|past history includes] {O} [and is allergic to|and has never used] {S}"
+    - "{S} [inhibits|blocks|binds|activates|phosphorylates|regulates] [a protein|an enzyme|the receptor|a kinase|<finding>][, which is| that is] [mutated|increased|abnormal|implicated|overexpressed] in {O}"
+    - "{S} [is|are|was|were] [expressed at high levels|found|deposited|reduced|elevated|depleted|detected|overexpressed] in [{O} brains|the brain in {O}|{O} tissue|<patients> with {O}|{O} lesions]"
+    - "[changes|vacuoles|lesions|the pattern] [seen|produced|observed] after {S} [resembled|differed from|were similar to] those [of|in] {O}"
+    - "{S} [contributes to|explains|alters|influences|is linked to] [changes in|variation in|] [the gut microbiota|<finding>|body composition] [among|in] {O} patients"
+    - "{S} [has effects on|is involved in|regulates|modulates|is a mediator of] {O}"
+    - "{O} <animals> and controls [responded similarly to|did not differ in their response to|showed the same uptake of] {S}"
+    - "[airway responsiveness to|the response to inhaled|provocation with|a challenge with|sensitivity to|skin tests with] {S} [was measured|was increased|was greater|was performed|was compared] in [<patients> with {O}|{O} subjects]"
+    - "[<patients> with {O}|{O} subjects] [were challenged with|inhaled increasing doses of|were tested with|were more sensitive to|reacted to] {S}"
+    - "{S} [imaging|binding|staining|labelling|clearance|tolerance tests] in [|<patients> with] {O}"
+    - "[after|following] {S}, [<finding>|titers|scores|costs] [against|for|in] {O} [varied with age|were recorded|decreased over time]"
+    - "<patients> with {O} were more likely to [be older, to smoke and to use|report use of|have had] {S}"
+    - "[risk factors|predictors|independent variables] [included|were] [age, {O} and {S}|{S}, {O} and male sex]"
+    - "[{S} is|{S} and related compounds are] [synthesized|degraded|taken up|released|oxidized] by {O} cells"

@@ -32,7 +32,7 @@ HUMAN_REPEATS, HUMAN_SHARE = 2, 2 / 3
 """People's labels are seen this many times in an epoch, and are this share of what the document classifier sees."""
 MOST_HUMAN_WEIGHT = 50.0
 """A claim that people labelled counts for at most this many others, so that a few abstracts cannot take over."""
-DISTANT_DECISION, HUMAN_DECISION = (0.5, 0.45), (0.9, 0.3)
+DISTANT_DECISION, HUMAN_DECISION = (0.6, 0.35), (0.9, 0.3)
 """Each is a trust in the document classifier and a threshold, chosen on development data."""
 OTHER_SETTINGS = ("noise_correction", "vectors", "entities", "masks", "pooling", "most_tokens", "labels")
 

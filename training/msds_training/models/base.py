@@ -54,6 +54,8 @@ class Model(nn.Module):
     """These are the arguments that build an untrained model of the same shape."""
     scores_in_bfloat16 = False
     """If false, the model scores in float32, which gives the same result on any hardware."""
+    version = 0
+    """Increase this when stored models of this kind come to score differently, so that lakes are scored again."""
     is_packed = False
     """If true, the model pads nothing, so a batch's rows need not be of like length."""
 

@@ -119,6 +119,9 @@ class Transformer(Model):
         self.network.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
 
+    def save_beside(self, folder: Path) -> None:
+        self.save_network(folder / FOLDER)
+
 
 class Encoder(Transformer):
     def __init__(
@@ -171,9 +174,6 @@ class Encoder(Transformer):
 
     def own_weights(self) -> dict[str, Tensor]:
         return self.output.state_dict(prefix="output.")
-
-    def save_beside(self, folder: Path) -> None:
-        self.save_network(folder / FOLDER)
 
     def calibrate(self, scores: np.ndarray, labels: np.ndarray) -> None:
         """Calibrate so that 0.5 maximises F1. For true probabilities that threshold is F1 / 2 (Lipton et al., 2014)."""

@@ -1,0 +1,33 @@
+"""Mentions of a substance that only modify another noun, as in "insulin levels" or "estrogen deficiency"."""
+
+import pyarrow as pa
+
+from msds_spark.arrays import Bools, Ints
+from msds_spark.supervise.assertion import matches
+from msds_spark.supervise.pairs import MentionBatch
+
+CONTEXT = 32
+_PARTS = {
+    "<amount>": "(?:levels?|concentrations?|contents?|expression|production|synthesis|secretion|excretion|metabolism)",
+    "<lack>": "(?:deficien[a-z]+|deficits?|depletion|deprivation|(?:haplo)?insufficiency|mutations?|variants?)",
+    "<part>": "(?:receptors?|transporters?|channels?|kinases?|genes?|neurons?|pathways?|signall?ing|polymorphisms?)",
+}
+# The patterns read lower-case text in which the mention is between a < and a >.
+_PATTERNS = [
+    r">(?: \([^()]*\))?\)?[- ](?:<amount>|<lack>|<part>|uptake|binding|release|transport|homeostasis)\b",
+    r">\)?[- ](?:antagonists?|agonists?|inhibitors?|blockers?|challenges?|provocation|responsiveness|sensitivity)\b",
+    r">\)?[- ](?:resistan(?:t|ce)|refractory|(?:in)?dependent|positive|negative|free|na[iï]ve|sparing)\b",
+    r"\b(?:serum|plasma|urinary|endogenous|(?:<amount>|<lack>) (?:of|in)|(?:responsiveness|resistan(?:t|ce)) to) <",
+    r"<(?:anti[a-z-]*|[a-z]+(?:ic|ive|ory|ant))> (?:(?:and )?[a-z-]+ )?(?:propert|effects?\b|activit|actions?\b)",
+    r"<[a-z]{2,3}>-?\d\d",  # This is the start of another compound's code.
+]
+
+
+def is_modifier(mentions: MentionBatch, which: Ints) -> Bools:
+    texts = mentions.sentences["text"].take(mentions.sentence[which]).to_pylist()
+    rows = zip(texts, mentions.start[which].tolist(), mentions.end[which].tolist(), strict=True)
+    windows = [
+        f"{text[max(0, start - CONTEXT) : start]}\x01{text[start:end]}\x02{text[end : end + CONTEXT]}".lower()
+        for text, start, end in rows
+    ]
+    return matches(pa.array(windows, pa.string()), _PATTERNS, _PARTS | {"<": "\x01", ">": "\x02"})
