@@ -133,7 +133,6 @@ def test_a_cluster_with_s3_gives_the_local_result_though_an_executor_dies(bucket
         ),
     )
     inputs = {
-        "medline": "pubmed/*.xml",
         "mesh": "sample/mesh.bin",
         "semnet": "sample/semnet",
         "pairs": "sample/pairs.csv",
@@ -157,21 +156,22 @@ def test_a_cluster_with_s3_gives_the_local_result_though_an_executor_dies(bucket
             "PYSPARK_PYTHON": "",
             **BRIEF_JAVA,
         }
-        run(ROOT / "spark-submit.sh", "--master", master, "run", "-c", config, *flags, cwd=driver, **environment)
-        assert killed
-        assert (tmp_path / "master.log").read_text().count("Launching executor") == 3
+        options = "-c", config, "--medline", f"s3://msds/in/{update.name}"
         run(
             BIN / "msds",
-            "run",
+            "load",
+            "medline",
+            "s3://msds/in/pubmed/*.xml",
             "--master",
             master,
             "-c",
             config,
-            "--medline",
-            f"s3://msds/in/{update.name}",
             cwd=driver,
             **environment,
         )
+        run(ROOT / "spark-submit.sh", "--master", master, "run", *options, *flags, cwd=driver, **environment)
+        assert killed
+        assert (tmp_path / "master.log").read_text().count("Launching executor") == 5
 
     msds(medline=[driver / "in" / "pubmed", update], recipe="default", **SAMPLE_KNOWLEDGE)
     for table in ARTICLES, CONCEPTS, SENTENCES, EXAMPLES:

@@ -23,7 +23,7 @@ from msds_spark.supervise.verdicts import Statements, settle
 from msds_spark.tables import ASSERTIONS, EVIDENCE, LABELED, LABELED_DOCUMENTS
 from msds_spark.vocabulary.generic import is_generic
 from msds_training.abstracts import annotated
-from msds_training.joint.claims import choose_claims
+from msds_training.joint.claims import choose_claims, with_outcomes
 from msds_training.joint.documents import KINDS, Documents
 from msds_training.joint.features import Reading, claim_features
 from msds_training.joint.judge import FEATURES
@@ -91,12 +91,15 @@ def read(sample_lake):
     return documents
 
 
-def verdicts(documents, assertions, stated=0.9, judged=0.9):
+def verdicts(documents, assertions, stated=0.9, judged=0.9, alone=0.0):
     """Settle claims of `treats`, given each pair's assertion as though the encoder had read it."""
     treats, said = np.eye(len(RELATIONS))[0], np.array([ASSERTIONS.index(one) for one in assertions], np.int64)
     scores = np.tile(stated * treats, (len(documents.pairs), 1))
     reading = Reading(scores, np.eye(len(ASSERTIONS))[said])
     claims = choose_claims(documents, reading, np.tile(judged * treats, (len(documents.claims), 1)), 0.5, 0.35)
+    claims = with_outcomes(
+        documents, claims, lambda which: Reading(*(np.tile(one * treats, (len(which), 1)) for one in (alone, 1)))
+    )
     return settle(Statements(documents.pairs, scores, said), RELATIONS, claims).verdicts.to_pylist()
 
 
@@ -119,6 +122,16 @@ def test_an_aim_is_answered_by_a_sentence_that_names_only_the_subject(read, answ
     assert (found["verdict"], found["sentence_index"]) == (verdict, shown)
     assert found["sentence"][found["subject_start"] : found["subject_end"]].lower() == "metformin"
     assert (found["object_start"] is None) == (shown == 2)
+
+
+def test_the_encoder_finds_an_outcome_that_the_rules_miss(read, joint):
+    documents = read("We studied metformin in obesity. With diuretics, metformin worked wonders.")
+    found = [verdicts(documents, ["uncertain"], alone=alone)[0]["verdict"] for alone in (0.1, 0.9)]
+    assert found == ["uncertain", "asserted"]
+
+    model, both = load_model(joint.model)[0].eval(), read("With diuretics, metformin worked in patients with obesity.")
+    subjects = np.flatnonzero(documents.is_subject)
+    assert model.read_alone(documents, subjects).relations[1:] == pytest.approx(model.read(both).relations, abs=1e-4)
 
 
 @pytest.mark.parametrize(("last", "verdict"), [("She has pain.", "uncertain"), ("She denies pain.", "negated")])
@@ -183,7 +196,8 @@ def test_a_substance_that_modifies_another_noun_is_no_subject(read, text, subjec
 
 
 def test_only_sentences_with_a_pair_are_read(read):
-    (text,) = read("Obesity is common. Metformin helps obesity. Metformin is cheap.").texts()
+    documents = read("Obesity is common. Metformin helps obesity. Metformin is cheap.")
+    (text,) = documents.texts(documents.beside(documents.pairs.subject))
     assert text.split() == "@ drug helps @ disease .".split()
 
 

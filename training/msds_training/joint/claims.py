@@ -1,5 +1,7 @@
 """Choosing the relations that each document is about, and what to show for those that no sentence is sure of."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from msds_spark.arrays import Bools, Ints
@@ -13,6 +15,7 @@ from msds_training.joint.sentences import CAUSES, PREVENTS, TREATS
 from msds_training.joint.wording import tells_an_outcome
 
 BENEFITS = [TREATS - 1, PREVENTS - 1]
+MOST_OUTCOMES_TO_READ = 3
 FAINTEST = 0.2
 """A sentence with a lower score is not shown as the evidence."""
 
@@ -50,9 +53,8 @@ def _with_sentences(documents: Documents, reading: Reading, chosen: Ints, relati
     mention = documents.marked[at]
     object_ = mention[last_of_each(claim, documents.is_among_harms[mention] == (relation[claim] == CAUSES - 1), at)]
     sentence, assertion = mentions.sentence[object_], documents.cues_around(object_)
-    assertion[np.isin(relation, BENEFITS) & (assertion == ASSERTED)] = (
-        UNCERTAIN  # To name a disease is not to treat it.
-    )
+    # To name a disease is not to treat it.
+    assertion[np.isin(relation, BENEFITS) & (assertion == ASSERTED)] = UNCERTAIN
 
     claim, at = matching(claims.entities, pairs.entities)
     stated = reading.relations[at, relation[claim]]
@@ -61,15 +63,27 @@ def _with_sentences(documents: Documents, reading: Reading, chosen: Ints, relati
     claim, at = claim[best], at[best]
     subject[claim], object_[claim] = pairs.subject[at], pairs.object[at]
     sentence[claim], assertion[claim] = mentions.sentence[pairs.subject[at]], reading.assertions[at].argmax(1)
+    return Claims(Pairs(mentions, subject, object_), relation, score, assertion, sentence)
 
-    # An aim is often answered by a sentence that names only the subject: "It reduced the damage."
-    doubted = np.flatnonzero(assertion == UNCERTAIN)
-    claim, at = matching(mentions.entity[subject[doubted]], mentions.entity[documents.marked])
+
+def with_outcomes(documents: Documents, claims: Claims, read_alone: Callable[[Ints], Reading]) -> Claims:
+    """Answer an aim by a later sentence that names only the subject, such as "It reduced the damage"."""
+    mentions, doubted = documents.mentions, np.flatnonzero(claims.assertion == UNCERTAIN)
+    claim, at = matching(mentions.entity[claims.pairs.subject[doubted]], mentions.entity[documents.marked])
     claim, mention = doubted[claim], documents.marked[at]
     cues = documents.cues_around(mention)
-    answers = (mentions.sentence[mention] > sentence[claim]) & (cues != UNCERTAIN)
-    answers &= tells_an_outcome(documents, mention, relation[claim] + 1)
+    is_later = (mentions.sentence[mention] > claims.sentence[claim]) & (cues != UNCERTAIN)
+    claim, mention, cues = claim[is_later], mention[is_later], cues[is_later]
+
+    answers = tells_an_outcome(documents, mention, claims.relation[claim] + 1)
+    # The rules miss many ways to tell of a benefit, so the encoder reads the subject's last few mentions too.
+    is_near_the_end = np.searchsorted(claim, claim, "right") - np.arange(len(claim)) <= MOST_OUTCOMES_TO_READ
+    asked = np.flatnonzero(~answers & is_near_the_end & np.isin(claims.relation[claim], BENEFITS))
+    reading = read_alone(mention[asked])
+    answers[asked] = (reading.relations[:, BENEFITS].sum(1) >= STATED) & (reading.assertions.argmax(1) == cues[asked])
+
     last = np.flatnonzero(answers)[last_of_each(claim[answers], mention[answers])]
-    subject[claim[last]], sentence[claim[last]] = mention[last], mentions.sentence[mention[last]]
-    assertion[claim[last]] = cues[last]
-    return Claims(Pairs(mentions, subject, object_), relation, score, assertion, sentence)
+    subject, assertion, sentence = claims.pairs.subject.copy(), claims.assertion.copy(), claims.sentence.copy()
+    subject[claim[last]], assertion[claim[last]] = mention[last], cues[last]
+    sentence[claim[last]] = mentions.sentence[mention[last]]
+    return claims._replace(pairs=Pairs(mentions, subject, claims.pairs.object), assertion=assertion, sentence=sentence)

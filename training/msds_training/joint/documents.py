@@ -70,12 +70,14 @@ class Documents:
         self.marked: Ints = marked[np.lexsort([mentions.start[marked], mentions.sentence[marked]])]
         """These are the mentions that take part, in the order of the text."""
         self.pairs = mentions.pairs(self.is_subject, self.is_object)
-        self.masked: Ints = self.marked[is_among(mentions.sentence[self.marked], mentions.sentence[self.pairs.subject])]
-        """These are the ones in the sentences that have a pair. The encoder reads no other sentence."""
 
-    def texts(self) -> list[str]:
-        """Return the sentences that have a pair, with their mentions masked."""
-        mentions, marked = self.mentions, self.masked
+    def beside(self, which: Ints) -> Ints:
+        """Return the marked mentions of the sentences that have any of these."""
+        return self.marked[is_among(self.mentions.sentence[self.marked], self.mentions.sentence[which])]
+
+    def texts(self, marked: Ints) -> list[str]:
+        """Mask these mentions, and return the sentences that have any."""
+        mentions = self.mentions
         sentences, first = np.unique(mentions.sentence[marked], return_index=True)
         kinds = [KINDS[kind] for kind in self.kind[marked].tolist()]
         spans = list(zip(mentions.start[marked].tolist(), mentions.end[marked].tolist(), kinds, strict=True))

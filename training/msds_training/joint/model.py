@@ -1,5 +1,7 @@
 """The joint model: an encoder that classifies every pair of a sentence at once, and a classifier of whole documents."""
 
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 import torch
@@ -11,11 +13,11 @@ from msds_spark.supervise.pairs import MentionBatch
 from msds_spark.supervise.verdicts import Scored, Statements, settle
 from msds_spark.tables import ASSERTIONS
 from msds_training.hardware import moved
-from msds_training.joint.claims import choose_claims
+from msds_training.joint.claims import choose_claims, with_outcomes
 from msds_training.joint.documents import ALLOWED, Documents
 from msds_training.joint.features import Reading, claim_features
 from msds_training.joint.judge import Judge
-from msds_training.joint.sentences import CLASSES, RELATIONS, Tokeniser, masked
+from msds_training.joint.sentences import CLASSES, RELATIONS, Tokeniser, mask, masked
 from msds_training.models.encoder import GPU_BATCH_SIZE, Transformer
 from msds_training.models.hub import load_network, load_tokenizer
 from msds_training.spans import SPANS
@@ -60,18 +62,33 @@ class Joint(Transformer):
         relations, assertions = torch.cat(logits).float().split([len(CLASSES), len(ASSERTIONS)], dim=1)
         return relations, assertions
 
-    @torch.no_grad()
     def read(self, documents: Documents) -> Reading:
         """Read each sentence that has a pair, once."""
-        pairs, marker = documents.pairs, np.zeros(len(documents.kind), np.int64)
-        if not len(pairs):
+        pairs, marked = documents.pairs, documents.beside(documents.pairs.subject)
+        marker = np.zeros(len(documents.kind), np.int64)
+        marker[marked] = np.arange(len(marked))
+        return self._reading(
+            documents.texts(marked), marker[pairs.subject], marker[pairs.object], documents.kind[pairs.subject]
+        )
+
+    def read_alone(self, documents: Documents, subjects: Ints) -> Reading:
+        """Read the sentences of these mentions as though each ended by naming the disease that was studied."""
+        marked, marker = documents.beside(subjects), np.zeros((2, len(documents.kind)), np.int64)
+        _, number, counts = np.unique(documents.mentions.sentence[marked], return_inverse=True, return_counts=True)
+        marker[:, marked] = np.arange(len(marked)) + number, np.cumsum(counts + 1)[number] - 1
+        texts = [f"{text.rstrip('.')} in patients with{mask('disease')}." for text in documents.texts(marked)]
+        return self._reading(texts, marker[0, subjects], marker[1, subjects], documents.kind[subjects])
+
+    @torch.no_grad()
+    def _reading(self, texts: list[str], subject: Ints, object_: Ints, kinds: Ints) -> Reading:
+        if not texts:
             return Reading(np.zeros((0, len(RELATIONS)), np.float32), np.zeros((0, len(ASSERTIONS)), np.float32))
-        marker[documents.masked] = np.arange(len(documents.masked))
-        texts = self.tokenise(documents.texts())
-        offsets = texts.offsets.to_numpy().astype(np.int64)
-        relations, assertions = self(texts.values.to_numpy(), offsets, marker[pairs.subject], marker[pairs.object])
-        scores = _probabilities(relations, documents.kind[pairs.subject])[:, 1:]
-        return Reading(scores, assertions.softmax(1).cpu().numpy())
+        relations, assertions = self._of_texts(texts, subject, object_)
+        return Reading(_probabilities(relations, kinds)[:, 1:], assertions.softmax(1).cpu().numpy())
+
+    def _of_texts(self, texts: list[str], subject: Ints, object_: Ints) -> tuple[Tensor, Tensor]:
+        tokens = self.tokenise(texts)
+        return self(tokens.values.to_numpy(), tokens.offsets.to_numpy().astype(np.int64), subject, object_)
 
     @torch.no_grad()
     def judged(self, features: np.ndarray, kinds: Ints) -> np.ndarray:
@@ -86,6 +103,7 @@ class Joint(Transformer):
         reading = self.read(documents)
         judged = self.judged(claim_features(documents, reading), documents.kind[documents.claims.subject])
         claims = choose_claims(documents, reading, judged[:, 1:], *self.judge.decision.tolist())
+        claims = with_outcomes(documents, claims, partial(self.read_alone, documents))
         return settle(Statements(documents.pairs, reading.relations, reading.assertions.argmax(1)), RELATIONS, claims)
 
     def pair_probabilities(self, pairs: pa.RecordBatch) -> np.ndarray:
@@ -96,10 +114,9 @@ class Joint(Transformer):
         """Return the probabilities of the classes and of the assertions. Each pair is read as a drug and a disease."""
         rows = list(zip(*(pairs[name].to_pylist() for name in ("sentence", *SPANS)), strict=True))
         spans = [[(row[1], row[2], "drug"), (row[3], row[4], "disease")] for row in rows]
-        texts = self.tokenise(masked(row[0], sorted(both)) for row, both in zip(rows, spans, strict=True))
+        texts = [masked(row[0], sorted(both)) for row, both in zip(rows, spans, strict=True)]
         first, is_reversed = 2 * np.arange(len(rows)), np.array([subject > object_ for subject, object_ in spans])
-        offsets = texts.offsets.to_numpy().astype(np.int64)
-        both = self(texts.values.to_numpy(), offsets, first + is_reversed, first + ~is_reversed)
+        both = self._of_texts(texts, first + is_reversed, first + ~is_reversed)
         return [logits.softmax(1).cpu().numpy() for logits in both]
 
     def optimizer(self, rate: float) -> torch.optim.Optimizer:

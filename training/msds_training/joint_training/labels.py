@@ -106,7 +106,7 @@ def labelled_sentences(
     documents: Documents, claim_labels: np.ndarray, examples: pa.RecordBatch | None = None, plans: Bools | None = None
 ) -> pa.Table:
     """Label the pairs within sentences. `plans` marks the sentences that state an aim or a method."""
-    mentions, pairs, marked = documents.mentions, documents.pairs, documents.masked
+    mentions, pairs, marked = documents.mentions, documents.pairs, documents.beside(documents.pairs.subject)
     relation = _pair_labels(documents, claim_labels, examples)
     cues = assertions(pairs.masked(MASKS))
     assertion = np.eye(len(ASSERTIONS), dtype=np.float32)[cues]
@@ -130,7 +130,7 @@ def labelled_sentences(
         [ordinal[pairs.subject], ordinal[pairs.object], *labels], fields=LABELLED.field("pairs").type.value_type
     )
     edges = np.append(np.unique(mentions.sentence[pairs.subject], return_index=True)[1], len(pairs))
-    return pa.table([documents.texts(), pa.ListArray.from_arrays(edges.astype(np.int32), rows)], schema=LABELLED)
+    return pa.table([documents.texts(marked), pa.ListArray.from_arrays(edges.astype(np.int32), rows)], schema=LABELLED)
 
 
 def informative(sentences: pa.Table) -> pa.Table:
