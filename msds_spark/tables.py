@@ -378,7 +378,10 @@ PREDICTIONS = Table(
         "relation": (TEXT, "The model's relation; if it has several, the likeliest"),
         "score": (pa.float32(), "From 0 to 1; at 0.5 or more, the model says that the sentence states the relation"),
         "model": (TEXT, "The name of the model's folder"),
-        "assertion": (TEXT, "`asserted`, `negated`, `contraindicated`, or `uncertain` for an aim or a hypothesis"),
+        "assertion": (
+            TEXT,
+            "`asserted`, `negated`, `contraindicated`, or `uncertain` for an aim, a method or a hypothesis",
+        ),
     },
     partitions=("model",),
 )
@@ -449,7 +452,7 @@ FACTS = Table(
         "model": PREDICTIONS.columns["model"],
         "negated": (LONG, "How many documents deny it"),
         "contraindicated": (LONG, "How many say that the subject must not be given for the object"),
-        "uncertain": (LONG, "How many have it only as an aim or a hypothesis"),
+        "uncertain": (LONG, "How many have it only as an aim, a method or a hypothesis"),
         "first_year": (INT, "The year of the first document that asserts it"),
         "last_year": (INT, "The year of the latest"),
         "randomized_trials": (LONG, "How many of the documents that assert it are randomised trials"),

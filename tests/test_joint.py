@@ -61,12 +61,15 @@ def joint(new_lake):
     )
     other = other.replace("Cough developed", "Cough came")
     gold = (
-        write(folder / "gold_test.txt", GOLD.replace("Cough developed", "Later, cough developed")),
+        write(
+            folder / "gold_test.txt",
+            GOLD.replace("Cough developed", "Budesonide relieved asthma. Later, cough developed"),
+        ),
         write(folder / "gold_train.txt", other),
     )
     assert cli("load", "labeled", *gold, "--format", "pubtator", "--name", "gold", "--lake", msds.root) == 0
     msds.model = folder / "joint"
-    encoder = write_tiny_encoder(folder / "encoder", "we gave to people with developed after for symptom not")
+    encoder = write_tiny_encoder(folder / "encoder", "we gave to people with developed after for symptom not relieved")
     options = "--encoder", encoder, "--labeled", "gold", "--epochs", 3, "--learning-rate", 0.003
     assert (
         cli("train", "--relation", "all", "--model", "encoder", *options, "--lake", msds.root, "--out", msds.model) == 0
@@ -125,7 +128,7 @@ def test_an_aim_is_answered_by_a_sentence_that_names_only_the_subject(read, answ
 
 
 def test_the_encoder_finds_an_outcome_that_the_rules_miss(read, joint):
-    documents = read("We studied metformin in obesity. With diuretics, metformin worked wonders.")
+    documents = read("We studied metformin in obesity. With diuretics, metformin worked.")
     found = [verdicts(documents, ["uncertain"], alone=alone)[0]["verdict"] for alone in (0.1, 0.9)]
     assert found == ["uncertain", "asserted"]
 
@@ -276,12 +279,11 @@ def test_the_joint_model_finds_facts_in_a_lake_and_in_a_text(joint, capsys):
     assert {("Budesonide", "treats", "Asthma"), ("Budesonide", "causes", "Cough")} <= found
 
     extract = Extractor(joint.model)
-    (one,) = extract("We gave budesonide to 5 people with asthma.")
-    assert (one.relation, one.assertion, one.sentence[one.object_start : one.object_end]) == (
-        "treats",
-        "asserted",
-        "asthma",
-    )
+    found = extract("We gave budesonide to 5 people with asthma. Budesonide relieved asthma.")
+    assert [(one.relation, one.assertion, one.sentence[one.object_start : one.object_end]) for one in found] == [
+        ("treats", "uncertain", "asthma"),
+        ("treats", "asserted", "asthma"),
+    ]
     assert extract.why_no_pairs("Asthma and cough.") == [
         "Asthma (D900001, T047) can be the object",
         "cough (D900007, T184) can be the object",

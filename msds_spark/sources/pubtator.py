@@ -18,14 +18,8 @@ FILE_SUFFIXES = (".xml", ".json", ".jsonl", ".txt", ".pubtator", ".biocjson", ".
 SUFFIXES = (*FILE_SUFFIXES, *archives.SUFFIXES)
 TEXT_LINE = re.compile(r"\ufeff?(\d+)\|[ta]\|")
 # The corpora that PubTator learned from have longer names for the same kinds.
-KINDS = {
-    **dict.fromkeys(
-        ["disease", "diseaseorphenotypicfeature", "specificdisease", "diseaseclass", "modifier", "compositemention"],
-        "disease",
-    ),
-    **dict.fromkeys(["chemical", "chemicalentity"], "chemical"),
-    **dict.fromkeys(["gene", "geneorgeneproduct"], "gene"),
-}
+KINDS = {"dise": "disease", "chem": "chemical", "gene": "gene"}
+NCBI_DISEASE_TYPES = ("SpecificDisease", "Modifier", "CompositeMention")
 MESH_ID, GENE_ID = re.compile(r"(?:^|[,;|+]|MESH:)([CD]\d{6,9})\b"), re.compile(r"(?:^|[,;|]|Gene:)(\d+)\b")
 CONTEXT = 24
 
@@ -73,8 +67,12 @@ def _read_file(path: Path) -> Iterator[Document]:
         raise UserError(f"{path}: this is neither PubTator text, with lines such as '123|t|A title', nor BioC")
 
 
+def kind_of(name: str) -> str | None:
+    return "disease" if name in NCBI_DISEASE_TYPES else KINDS.get(name[:4].lower())
+
+
 def _mention(passage: str, start: int, text: str, kind: str, ids: str, name: str | None = None) -> list[Mention]:
-    if not (known_kind := KINDS.get(kind.strip().lower())):
+    if not (known_kind := kind_of(kind)):
         return []
     concept_ids = list(dict.fromkeys((GENE_ID if known_kind == "gene" else MESH_ID).findall(ids)))
     start, end = max(0, start), max(0, start) + len(text)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msds_spark.errors import UserError
 from msds_spark.sources.labeled.pair import files_by_split
-from msds_spark.sources.pubtator import KINDS, MESH_ID, Mention, TextRecord, mentions_of, text_records
+from msds_spark.sources.pubtator import MESH_ID, Mention, TextRecord, kind_of, mentions_of, text_records
 
 RELATIONS = {"cid": "causes", "positive_correlation": "causes", "negative_correlation": "treats"}
 RELATIONS |= {"treat": "treats", "cause": "causes", "prevent": "prevents"}
@@ -39,9 +39,7 @@ def read_documents(paths: Sequence[str]) -> Iterator[LabeledDocument]:
 
 def _relations(record: TextRecord) -> Iterator[tuple[str, str, str]]:
     kinds = {
-        concept: KINDS.get(fields[4].strip().lower())
-        for fields in record.mentions
-        for concept in MESH_ID.findall("".join(fields[5:6]))
+        concept: kind_of(fields[4]) for fields in record.mentions for concept in MESH_ID.findall("".join(fields[5:6]))
     }
     for _, name, *ids in record.relations:
         if relation := RELATIONS.get(name.strip().lower()):
