@@ -1,9 +1,10 @@
 import csv
 import json
+import subprocess
 
 import pytest
 from invented_facts import FORMULA, STATEMENTS, write_facts
-from processes import cli
+from processes import BIN, cli
 
 
 @pytest.fixture(scope="module")
@@ -19,6 +20,13 @@ def ask(lake, capsys):
         return [" / ".join(str(row[name]) for name in names.split()) for row in rows]
 
     return columns
+
+
+def test_a_reader_that_stops_early_causes_no_traceback(lake):
+    command = [BIN / "msds", "query", "novel-facts", "--lake", lake, "--format", "csv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
 def test_narrower_diseases_are_included_and_a_trial_outranks_three_laboratories(ask):

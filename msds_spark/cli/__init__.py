@@ -1,5 +1,6 @@
 """The `msds` command. It imports a stage only to run it, so that `--help` answers at once."""
 
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -17,6 +18,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if is_training := request.command in TRAINING_COMMANDS:
             require_training()
         getattr(import_module(f"{__name__}.{'training' if is_training else 'commands'}"), request.command)(request)
+        sys.stdout.flush()
+    except BrokenPipeError:  # A reader such as `head` has seen enough. Python would otherwise flush again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except UserError as error:
         print(f"msds: {error}", file=sys.stderr)
         return 1
