@@ -279,10 +279,10 @@ def test_the_joint_model_finds_facts_in_a_lake_and_in_a_text(joint, capsys):
     assert {("Budesonide", "treats", "Asthma"), ("Budesonide", "causes", "Cough")} <= found
 
     extract = Extractor(joint.model)
-    found = extract("We gave budesonide to 5 people with asthma. Budesonide relieved asthma.")
+    found = extract("We gave budesonide to 5 people with asthma. Cough developed after budesonide.")
     assert [(one.relation, one.assertion, one.sentence[one.object_start : one.object_end]) for one in found] == [
         ("treats", "uncertain", "asthma"),
-        ("treats", "asserted", "asthma"),
+        ("causes", "asserted", "Cough"),
     ]
     assert extract.why_no_pairs("Asthma and cough.") == [
         "Asthma (D900001, T047) can be the object",

@@ -108,7 +108,9 @@ class LearnedAnnotator:
             origin = tokens.text_starts[sentence := tokens.text_of(first)]
             places = np.column_stack([sentence, tokens.start[first] - origin, tokens.end[stop - 1] - origin]).tolist()
             chances = zip(places, span_chances(tags, first, stop).tolist(), strict=True)
-            proposed += [(Span(*place, kind), chance) for place, chance in chances if chance > LEAST_CHANCE]
+            proposed += [
+                (Span(at, start, end, kind), chance) for (at, start, end), chance in chances if chance > LEAST_CHANCE
+            ]
         return sorted(proposed)
 
     def _linked(self, span: Span, chance: float, sentences: Sequence[str], ours: list[Row]) -> Candidate:
