@@ -28,7 +28,10 @@ from msds_training.text import knowledge_for, scored
 
 PEER = """
 import sys, time, pyarrow.parquet as pq
-from msds_training.predictor import Predictor
+try:
+    from msds_training.predictor import Predictor
+except ImportError:  # This is where release 0.3.0 has it.
+    from msds_training.use import Predictor
 predictor, pairs = Predictor(sys.argv[1]), pq.read_table(sys.argv[2]).combine_chunks().to_batches()[0]
 predictor.probabilities(pairs[:100])
 start = time.perf_counter()
