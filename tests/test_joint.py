@@ -9,7 +9,7 @@ import pytest
 from conftest import SAMPLE_KNOWLEDGE, predict_lake
 from hypothesis import given
 from hypothesis import strategies as st
-from invented import article, article_set, invented_trials, write, write_tiny_encoder
+from invented import article, article_set, invented_trials, terms, write, write_tiny_encoder
 from processes import cli
 from safetensors.numpy import load_file, save_file
 
@@ -18,9 +18,10 @@ from msds_spark.errors import UserError
 from msds_spark.lake.examples import example_slices
 from msds_spark.lake.vocabulary import read_knowledge_with_tree, read_terms
 from msds_spark.sources.labeled.pubtator import read_documents
+from msds_spark.supervise.knowledge import Knowledge
 from msds_spark.supervise.pairs import MentionBatch
 from msds_spark.supervise.verdicts import Statements, settle
-from msds_spark.tables import ASSERTIONS, EVIDENCE, LABELED, LABELED_DOCUMENTS
+from msds_spark.tables import ALIASES, ASSERTIONS, CONCEPTS, EVIDENCE, LABELED, LABELED_DOCUMENTS
 from msds_spark.vocabulary.generic import is_generic
 from msds_training.abstracts import annotated
 from msds_training.joint.claims import choose_claims, with_outcomes
@@ -28,7 +29,7 @@ from msds_training.joint.documents import KINDS, Documents
 from msds_training.joint.features import Reading, claim_features
 from msds_training.joint.judge import FEATURES
 from msds_training.joint.sentences import CLASSES, MARKER, RELATIONS, Tokeniser, masked
-from msds_training.joint.wording import worded
+from msds_training.joint.wording import names_a_practice, worded
 from msds_training.joint_training.invented import from_templates
 from msds_training.joint_training.labels import by_indexing
 from msds_training.models.hub import load_tokenizer
@@ -186,6 +187,7 @@ def test_rules_of_wording(read, sentence, wanted):
         ("Plasma metformin was reduced in obesity.", []),
         ("Metformin (MET) levels fell in obesity.", []),
         ("Furosemide eased amoxicillin-resistant pneumonia.", ["Furosemide"]),
+        ("Antibodies against metformin eased obesity.", []),
         ("Albuterol challenge worsened asthma.", []),
         ("Metformin has anti-inflammatory effects in obesity.", ["Metformin"]),
         ("Metformin effects on obesity were large.", ["Metformin"]),
@@ -196,6 +198,47 @@ def test_a_substance_that_modifies_another_noun_is_no_subject(read, text, subjec
     documents = read(text)
     start, end = (edge[documents.is_subject] for edge in (documents.mentions.start, documents.mentions.end))
     assert [text[slice(*span)] for span in zip(start, end, strict=True)] == subjects
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Serotonin levels were low. Serotonin reduced pain.", "protein"),
+        ("Serotonin levels were low. An infusion of serotonin reduced pain.", "drug"),
+        ("Serotonin reduced pain.", "drug"),
+        ("Metformin levels were low. Metformin reduced pain.", "drug"),
+    ],
+)
+def test_a_substance_that_is_measured_and_never_given_is_the_bodys_own(text, kind):
+    amines = [("Biogenic Amines", "D02.092.211", "D001679"), ("Serotonin", "D02.092.211.215", "D900099")]
+    rows = [{"name": name, "tree_numbers": [place], "concept_id": ui} for name, place, ui in amines]
+    rows += [{"name": "Metformin", "tree_numbers": ["D02.078"], "concept_id": "D900011"}]
+    rows = [row | {"semantic_types": ["T121"], "is_drug": True} for row in rows]
+    rows += [{"name": "Pain", "tree_numbers": ["C23"], "concept_id": "D900030", "semantic_types": ["T184"]}]
+    more = {"actions": [], "mapped_to": []}
+    concepts = pa.Table.from_pylist(
+        [row | more | {"descriptor_id": row["concept_id"]} for row in rows], CONCEPTS.schema
+    )
+    knowledge = Knowledge(concepts, ALIASES.arrow([]), [])
+    knowledge.set_tree(concepts)
+    annotator = BuiltinAnnotator(terms(**{row["concept_id"]: [row["name"]] for row in rows}))
+    (sentences,) = annotated(pa.table({"doc_id": ["1"], "title": [""], "abstract": [text]}), annotator).to_batches()
+    documents = Documents(MentionBatch(sentences, knowledge))
+    assert [KINDS[one] for one in documents.kind[documents.pairs.subject]] == [kind]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_practice"),
+    [
+        ("We studied tremor in patients treated with metformin for obesity.", True),
+        ("It is unclear why metformin is widely used in obesity.", True),
+        ("Patients were randomized to be treated with metformin for obesity.", False),
+        ("We studied metformin in obesity.", False),
+    ],
+)
+def test_a_sentence_may_take_a_treatment_for_granted(read, sentence, is_practice):
+    documents = read(sentence)
+    assert names_a_practice(documents, np.array([len(documents.pairs) - 1])).tolist() == [is_practice]
 
 
 def test_only_sentences_with_a_pair_are_read(read):

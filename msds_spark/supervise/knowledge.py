@@ -81,6 +81,12 @@ class Knowledge:
             found = np.concatenate([found, new])
         return found >> 32, found & 0xFFFFFFFF
 
+    def is_under(self, descriptor_id: str, concept: Ints) -> Bools:
+        """Tell whether this MeSH descriptor is above each concept."""
+        position, above = self.ancestors(concept)
+        number = self.descriptor_id.dictionary.index(descriptor_id).as_py()
+        return np.bincount(position[above == number], minlength=len(concept)) > 0
+
     def has_types(self, wanted: Collection[str], concept: Ints) -> Bools:
         """Tell whether each concept has one of the `wanted` semantic types or MeSH descriptors."""
         by_type = np.array([not set(wanted).isdisjoint(types) for types in self._sets], bool)

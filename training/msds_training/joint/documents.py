@@ -12,7 +12,7 @@ from msds_spark.supervise.assertion import MASKS, assertions
 from msds_spark.supervise.knowledge import pack
 from msds_spark.supervise.pairs import MentionBatch, Pairs
 from msds_spark.supervise.verdicts import matching
-from msds_training.joint.modifiers import is_modifier
+from msds_training.joint.modifiers import is_given, is_modifier
 from msds_training.joint.sentences import CAUSES, CLASSES, DIAGNOSES, NONE, PREVENTS, TREATS, masked
 
 # A concept has the first kind that one of its semantic types gives it.
@@ -32,6 +32,7 @@ OBJECT_TYPES = {
 }
 KINDS = [*OBJECT_TYPES, *SUBJECT_TYPES]
 SUBSTANCES = [KINDS.index(kind) for kind in ("drug", "protein", "chemical")]
+HORMONE, BIOGENIC_AMINES = "T125", "D001679"
 CHEMICAL_TYPES = f"{SUBJECT_TYPES['drug']} {SUBJECT_TYPES['chemical']}".split()
 # The Semantic Network is not used here, since it does not let a drug cause a symptom.
 ALLOWED = np.zeros((len(KINDS), len(CLASSES)), bool)
@@ -43,7 +44,8 @@ ALLOWED[KINDS.index("test"), DIAGNOSES] = True
 # A long note has thousands of pairs of concepts, and only those near each other can be related.
 MOST_SENTENCES_APART = 12
 ADVERSE_EVENTS = (
-    r"\b(?:side[- ]effect|adverse|toxicit|grades? ?(?:[≥>]=? ?)?(?:[1-4]|i+\b|iv\b)|dose-limiting|tolerated)"
+    r"\b(?:side[- ]effect|adverse (?:drug )?(?:event|effect|reaction|experience)|toxicit|dose-limiting|tolerated"
+    r"|grades? ?(?:[≥>]=? ?)?(?:[1-4]|i+\b|iv\b))"
 )
 
 
@@ -56,7 +58,19 @@ def roles_of(mentions: MentionBatch) -> tuple[Ints, Bools, Bools]:
     takes_part = np.any(types, axis=0) & mentions.preferred & ~knowledge.is_generic[mentions.concept]
     substances = np.flatnonzero(takes_part & np.isin(kind, SUBSTANCES))
     takes_part[substances] = ~is_modifier(mentions, substances)
+    # Like a protein, the body's own substance may cause a disease, but it is no treatment.
+    kind[_is_of_the_body(mentions, substances, ~takes_part[substances])] = KINDS.index("protein")
     return kind, takes_part & (kind >= len(OBJECT_TYPES)), takes_part & (kind < len(OBJECT_TYPES))
+
+
+def _is_of_the_body(mentions: MentionBatch, substances: Ints, modifies: Bools) -> Bools:
+    """Find the substances that a document measures and never gives, unless they are only ever medicines."""
+    knowledge, entity = mentions.knowledge, mentions.entity
+    measured = substances[is_among(entity[substances], entity[substances[modifies]])]
+    concept = mentions.concept[measured]
+    is_messenger = knowledge.has_types([HORMONE], concept) | knowledge.is_under(BIOGENIC_AMINES, concept)
+    measured = measured[is_messenger | ~knowledge.is_drug[concept]]
+    return is_among(entity, np.setdiff1d(entity[measured], entity[measured[is_given(mentions, measured)]]))
 
 
 class Documents:

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from msds_spark.arrays import Ints
 from msds_spark.config import TrainConfig
+from msds_spark.supervise.assertion import ASSERTED, UNCERTAIN
 from msds_spark.supervise.pairs import MentionBatch
 from msds_spark.supervise.verdicts import Scored, Statements, settle
 from msds_spark.tables import ASSERTIONS
@@ -18,6 +19,7 @@ from msds_training.joint.documents import ALLOWED, Documents
 from msds_training.joint.features import Reading, claim_features
 from msds_training.joint.judge import Judge
 from msds_training.joint.sentences import CLASSES, RELATIONS, Tokeniser, mask, masked
+from msds_training.joint.wording import names_a_practice
 from msds_training.models.encoder import GPU_BATCH_SIZE, Transformer
 from msds_training.models.hub import load_network, load_tokenizer
 from msds_training.spans import SPANS
@@ -67,9 +69,11 @@ class Joint(Transformer):
         pairs, marked = documents.pairs, documents.beside(documents.pairs.subject)
         marker = np.zeros(len(documents.kind), np.int64)
         marker[marked] = np.arange(len(marked))
-        return self._reading(
-            documents.texts(marked), marker[pairs.subject], marker[pairs.object], documents.kind[pairs.subject]
-        )
+        kinds = documents.kind[pairs.subject]
+        reading = self._reading(documents.texts(marked), marker[pairs.subject], marker[pairs.object], kinds)
+        doubted = np.flatnonzero(reading.assertions.argmax(1) == UNCERTAIN)
+        reading.assertions[doubted[names_a_practice(documents, doubted)]] = np.eye(len(ASSERTIONS))[ASSERTED]
+        return reading
 
     def read_alone(self, documents: Documents, subjects: Ints) -> Reading:
         """Read the sentences of these mentions as though each ended by naming the disease that was studied."""

@@ -77,6 +77,13 @@ _FINDING = (
     r"|relief|controlled|prevent(?:s|ed)?|protect(?:s|ed)?|prolong[a-z]+|better|lower[a-z]*|mainstay|of choice|options?|established|safe|fewer|treats?|treating)\b"
     r"|\b(?:she|he|patient|man|woman|boy|girl|child) (?:[a-z]+ ){0,2}(?:received|given|started|treated)|S (?:[a-z]+ )?for O"
 )
+# These take a treatment for granted, whatever else the sentence asks, unless it is of an experiment.
+_PRACTICE = [
+    r"\b(?:treated with|receiv(?:ing|ed)|undergoing|underwent|taking|given|on|after|during|following) (?:[a-z-]+ ){0,2}<S>(?: treatment| therapy)? (?:for|to treat) (?:[a-z-]+ ){0,3}O",
+    r"<S><then>(?:widely|commonly|routinely|frequently|often) (?:used|given|prescribed|administered) (?:[a-z-]+ ){0,5}O",
+    r"\b(?:widespread|common|routine) (?:clinical )?use of <to S>(?:in the treatment of|to treat|for) <to O>",
+]
+_EXPERIMENT = r"\b(?:random|placebo|trial|whether|assigned|will|phase|novel|experimental)"
 _TITLE_FINDING = r"\b(?:<help>(?:e?s|e|ed by)?|success[a-z]*|prevents|protects|prolongs|treats|(?:is|are) (?:an? )?(?:<good>|superior))\b"
 _HARM = r"\b(?:induc|caus|due to|secondary to|after|following|during|associated|related|toxic|complicat|develop|risk|adverse|side.effect|poison|treated with|receiving|taking|provok|result|infect)"
 
@@ -100,6 +107,12 @@ def gives_a_finding(documents: Documents, is_of_harm: Bools, is_title: Bools) ->
     texts = _masked(documents, documents.pairs.subject, documents.pairs.object)
     harm, in_title, elsewhere = (matches(texts, [pattern], _PARTS) for pattern in (_HARM, _TITLE_FINDING, _FINDING))
     return np.select([is_of_harm, is_title], [harm | ~is_title, in_title], elsewhere)
+
+
+def names_a_practice(documents: Documents, pairs: Ints) -> Bools:
+    """Tell whether the sentences of these pairs take for granted that the subject is given for the object."""
+    texts = _masked(documents, documents.pairs.subject[pairs], documents.pairs.object[pairs])
+    return matches(texts, _PRACTICE, _PARTS) & ~matches(texts, [_EXPERIMENT], _PARTS)
 
 
 def tells_an_outcome(documents: Documents, subjects: Ints, relations: Ints) -> Bools:

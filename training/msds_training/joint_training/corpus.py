@@ -101,7 +101,8 @@ class Corpus:
                 for some in self._in_groups(annotated(alike, self._annotator), alike["doc_id"].combine_chunks().sort()):
                     if documents := self._documents(some):
                         claim_labels = labels.by_people(documents, triples, covers.split())
-                        parts.append(Part(documents, claim_labels, labels.labelled_sentences(documents, claim_labels)))
+                        sentences = labels.labelled_sentences(documents, claim_labels, is_curated=True)
+                        parts.append(Part(documents, claim_labels, sentences))
         return parts
 
     @cached_property

@@ -103,7 +103,11 @@ def by_people(documents: Documents, triples: pa.RecordBatch, relations: Collecti
 
 
 def labelled_sentences(
-    documents: Documents, claim_labels: np.ndarray, examples: pa.RecordBatch | None = None, plans: Bools | None = None
+    documents: Documents,
+    claim_labels: np.ndarray,
+    examples: pa.RecordBatch | None = None,
+    plans: Bools | None = None,
+    is_curated: bool = False,
 ) -> pa.Table:
     """Label the pairs within sentences. `plans` marks the sentences that state an aim or a method."""
     mentions, pairs, marked = documents.mentions, documents.pairs, documents.beside(documents.pairs.subject)
@@ -114,6 +118,7 @@ def labelled_sentences(
     is_plain, is_cause = cues == ASSERTED, relation[:, CAUSES] >= relation[:, TREATS]
     is_title = documents.index[pairs.subject] == 0
     has_finding = gives_a_finding(documents, is_cause, is_title)
+    has_finding |= is_curated & (relation[:, NONE] < 1)  # People label only what a document finds.
     assertion[is_plain, ASSERTED] = np.where(has_finding, 1, np.where(is_title, MISWORDED, UNSTATED))[is_plain]
     assertion[is_plain, UNCERTAIN] = np.where(has_finding, MISWORDED, 1)[is_plain]
     assertion[(relation[:, NONE] == 1) & is_plain & (has_finding | is_cause)] = 1
