@@ -128,6 +128,19 @@ def test_an_aim_is_answered_by_a_sentence_that_names_only_the_subject(read, answ
     assert (found["object_start"] is None) == (shown == 2)
 
 
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Metformin was not associated with adverse events.",
+        "Metformin did not reduce side effects.",
+        "Metformin was well tolerated.",
+    ],
+)
+def test_a_sentence_on_safety_says_nothing_of_a_benefit(read, sentence):
+    (found,) = verdicts(read(f"We studied metformin in obesity. {sentence}"), ["uncertain"], alone=0.9)
+    assert found["verdict"] == "uncertain"
+
+
 def test_the_encoder_finds_an_outcome_that_the_rules_miss(read, joint):
     documents = read("We studied metformin in obesity. With diuretics, metformin worked.")
     found = [verdicts(documents, ["uncertain"], alone=alone)[0]["verdict"] for alone in (0.1, 0.9)]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from msds_spark.arrays import Bools, Ints
-from msds_spark.supervise.assertion import ASSERTED, UNCERTAIN
+from msds_spark.supervise.assertion import ASSERTED, NEGATED, UNCERTAIN
 from msds_spark.supervise.pairs import Pairs
 from msds_spark.supervise.verdicts import Claims, last_of_each, matching
 from msds_spark.tables import STATED
@@ -75,12 +75,15 @@ def with_outcomes(documents: Documents, claims: Claims, read_alone: Callable[[In
     is_later = (mentions.sentence[mention] > claims.sentence[claim]) & (cues != UNCERTAIN)
     claim, mention, cues = claim[is_later], mention[is_later], cues[is_later]
 
+    is_benefit, is_of_safety = np.isin(claims.relation[claim], BENEFITS), documents.is_among_harms[mention]
+    # "It did not increase adverse events" denies no benefit.
     answers = tells_an_outcome(documents, mention, claims.relation[claim] + 1)
+    answers &= ~(is_benefit & is_of_safety & (cues == NEGATED))
     # The rules miss many ways to tell of a benefit, so the encoder reads the subject's last few mentions too.
     is_near_the_end = np.searchsorted(claim, claim, "right") - np.arange(len(claim)) <= MOST_OUTCOMES_TO_READ
-    asked = np.flatnonzero(~answers & is_near_the_end & np.isin(claims.relation[claim], BENEFITS))
+    asked = np.flatnonzero(~answers & is_near_the_end & is_benefit & ~is_of_safety & (cues == ASSERTED))
     reading = read_alone(mention[asked])
-    answers[asked] = (reading.relations[:, BENEFITS].sum(1) >= STATED) & (reading.assertions.argmax(1) == cues[asked])
+    answers[asked] = (reading.relations[:, BENEFITS].sum(1) >= STATED) & (reading.assertions.argmax(1) == ASSERTED)
 
     last = np.flatnonzero(answers)[last_of_each(claim[answers], mention[answers])]
     subject, assertion, sentence = claims.pairs.subject.copy(), claims.assertion.copy(), claims.sentence.copy()
