@@ -22,9 +22,8 @@ docs: install
 
 horovod: .venv/horovod-built
 
-# The tests send small tensors, so optimising would only lengthen the build.
 .venv/horovod-built: .venv/dev-installed
-	CXXFLAGS=-O0 PYTHON=$(CURDIR)/$(BIN)/python training/build-horovod.sh
+	PYTHON=$(CURDIR)/$(BIN)/python training/build-horovod.sh
 	touch $@
 
 s3-server: .tools/bin/weed
