@@ -1,4 +1,4 @@
-"""Mentions of a substance that only modify another noun, as in "insulin levels" or "estrogen deficiency"."""
+"""What the words around a substance say: that it only modifies a noun ("insulin levels"), or that it was given."""
 
 # A pattern is easiest to read on one line.
 # ruff: noqa: E501

@@ -109,7 +109,10 @@ def labelled_sentences(
     plans: Bools | None = None,
     is_curated: bool = False,
 ) -> pa.Table:
-    """Label the pairs within sentences. `plans` marks the sentences that state an aim or a method."""
+    """Label the pairs within sentences.
+
+    `plans` marks the sentences that state an aim or a method. `is_curated` says that people gave the claims' labels.
+    """
     mentions, pairs, marked = documents.mentions, documents.pairs, documents.beside(documents.pairs.subject)
     relation = _pair_labels(documents, claim_labels, examples)
     cues = assertions(pairs.masked(MASKS))
