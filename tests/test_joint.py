@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pyarrow as pa
 import pytest
+import torch
 from conftest import SAMPLE_KNOWLEDGE, predict_lake
 from hypothesis import given
 from hypothesis import strategies as st
@@ -252,6 +253,16 @@ def test_a_substance_that_is_measured_and_never_given_is_the_bodys_own(text, kin
 def test_a_sentence_may_take_a_treatment_for_granted(read, sentence, is_practice):
     documents = read(sentence)
     assert names_a_practice(documents, np.array([len(documents.pairs) - 1])).tolist() == [is_practice]
+
+
+def test_the_heads_keep_float32_when_the_encoder_does_not(joint):
+    model, kinds = load_model(joint.model)[0].eval(), []
+    for head in model.pair, model.output:
+        head.register_forward_hook(lambda _, __, output: kinds.append(output.dtype))
+    tokens = model.tokenise(["@ drug for @ disease"])
+    with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
+        model(tokens.values.to_numpy(), np.array([0, len(tokens.values)]), np.array([0]), np.array([1]))
+    assert kinds == [torch.float32] * 2
 
 
 def test_only_sentences_with_a_pair_are_read(read):

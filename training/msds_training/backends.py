@@ -172,7 +172,8 @@ class TorchDistributed(Backend):
 
     def close(self) -> None:
         # A Gloo thread that is still running when Python exits aborts the process.
-        dist.monitored_barrier()
+        group: Any = dist.new_group(backend="gloo")  # Older torch refuses a group that has NCCL too.
+        dist.monitored_barrier(group)
         dist.destroy_process_group()
 
 

@@ -59,9 +59,10 @@ class Joint(Transformer):
             PAIRS_AT_ONCE, 1
         ):
             first, second = states.index_select(0, subjects), states.index_select(0, objects)
-            hidden = self.pair(torch.cat([first, second, first * second], dim=1))
-            logits.append(self.output(nn.functional.gelu(hidden + self.distance(distances))))
-        relations, assertions = torch.cat(logits).float().split([len(CLASSES), len(ASSERTIONS)], dim=1)
+            with torch.autocast(states.device.type, enabled=False):  # bfloat16 would move a score by over 0.01
+                hidden = self.pair(torch.cat([first, second, first * second], dim=1))
+                logits.append(self.output(nn.functional.gelu(hidden + self.distance(distances))))
+        relations, assertions = torch.cat(logits).split([len(CLASSES), len(ASSERTIONS)], dim=1)
         return relations, assertions
 
     def read(self, documents: Documents) -> Reading:

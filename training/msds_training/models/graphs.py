@@ -1,5 +1,6 @@
 """Replaying a training pass as CUDA graphs, since launching its kernels one by one takes longer than running them."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -52,7 +53,9 @@ class Graphs:
             for _, own in stages
         )
         runs = tuple(partial(stage.run, pack) for stage in stages)
-        with torch.random.fork_rng([states.device]):
+        with torch.random.fork_rng([states.device]), warnings.catch_warnings():
+            # torch warms up on one stream and captures on another, and then warns of that.
+            warnings.filterwarnings("ignore", "The AccumulateGrad node's stream does not match")
             return torch.cuda.make_graphed_callables(runs, arguments, num_warmup_iters=1, pool=self._pool)
 
     def _release(self, gradient: Tensor) -> None:
