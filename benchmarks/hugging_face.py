@@ -11,6 +11,8 @@ from msds_training.hardware import Hardware
 
 DROPOUTS = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
 BATCHES_PER_BUCKET = 50
+# cuDNN plans its attention anew for each shape of batch, so an expert with texts of many lengths turns it off.
+torch.backends.cuda.enable_cudnn_sdp(False)
 
 
 class Peer:
