@@ -22,7 +22,19 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # The tests' tables are tiny, so Spark's time goes on planning and compiling.
-QUICK = {"spark.sql.shuffle.partitions": "2", "spark.sql.codegen.wholeStage": "false"}
+QUICK = {
+    "spark.sql.shuffle.partitions": "2",
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+    "spark.sql.subexpressionElimination.enabled": "false",
+    "spark.sql.ui.explainMode": "simple",
+    # One session meets hundreds of lakes, and what it remembers of them would fill its heap.
+    "spark.sql.ui.retainedExecutions": "10",
+    "spark.ui.retainedStages": "100",
+    "spark.databricks.delta.delta.log.cacheSize": "40",
+}
+# No loop runs long enough to repay Java's optimising compiler.
+os.environ["SPARK_SUBMIT_OPTS"] = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
 DATA = Path(__file__).parents[2] / "shared" / "data"
 SAMPLE_KNOWLEDGE = {"mesh": SAMPLE / "mesh.bin", "semnet": SAMPLE / "semnet", "pairs": SAMPLE / "pairs.csv"}
 
