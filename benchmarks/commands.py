@@ -57,7 +57,8 @@ def commands(args, corpus, folder):
     yield "predict --input", ["predict", model, "--input", folder / "opennre", "--out", folder / "scored"]
     yield "predict --text", ["predict", model, "--text", "Aspirin eased the headache."]
     yield "predict --lake", ["predict", model, *lake]
-    yield "export predication", ["export", "--format", "predication", "--out", folder / "predication", *lake]
+    for kind in "facts", "kgx", "predication":
+        yield f"export {kind}", ["export", "--format", kind, "--out", folder / kind, *lake]
     yield "query", ["query", "what-treats", "asthma", *lake]
     yield (
         "experiment curve, one seed",
