@@ -23,6 +23,7 @@ ALIGNED = "aligned:"
 """The recipe of examples that were aligned from a labelled set starts with this."""
 STATED = 0.5
 """From this score up, a model says that a sentence states its relation."""
+RELATIONS = ("treats", "prevents", "causes", "diagnoses")
 ASSERTIONS = ASSERTED, NEGATED, CONTRAINDICATED, UNCERTAIN = "asserted", "negated", "contraindicated", "uncertain"
 STUDIES = (
     *("meta-analysis", "randomized trial", "trial", "observational"),

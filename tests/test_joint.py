@@ -22,14 +22,14 @@ from msds_spark.sources.labeled.pubtator import read_documents
 from msds_spark.supervise.knowledge import Knowledge
 from msds_spark.supervise.pairs import MentionBatch
 from msds_spark.supervise.verdicts import Statements, settle
-from msds_spark.tables import ALIASES, ASSERTIONS, CONCEPTS, EVIDENCE, LABELED, LABELED_DOCUMENTS
+from msds_spark.tables import ALIASES, ASSERTIONS, CONCEPTS, EVIDENCE, LABELED, LABELED_DOCUMENTS, RELATIONS
 from msds_spark.vocabulary.generic import is_generic
 from msds_training.abstracts import annotated
 from msds_training.joint.claims import choose_claims, with_outcomes
 from msds_training.joint.documents import KINDS, Documents
 from msds_training.joint.features import Reading, claim_features
 from msds_training.joint.judge import FEATURES
-from msds_training.joint.sentences import CLASSES, MARKER, RELATIONS, Tokeniser, masked
+from msds_training.joint.sentences import CLASSES, MARKER, Tokeniser, masked
 from msds_training.joint.wording import names_a_practice, worded
 from msds_training.joint_training.invented import from_templates
 from msds_training.joint_training.labels import by_indexing
@@ -120,6 +120,9 @@ def test_a_conclusion_overrules_the_background_and_the_aim(read):
         ("Metformin reduced it greatly.", "asserted", 2),
         ("Metformin was not effective.", "negated", 2),
         ("Metformin was bought locally.", "uncertain", 1),
+        ("The risks of metformin outweigh the benefits.", "negated", 2),
+        ("The risks of metformin do not outweigh the benefits.", "uncertain", 1),
+        ("The benefits of metformin outweigh the risks.", "uncertain", 1),
     ],
 )
 def test_an_aim_is_answered_by_a_sentence_that_names_only_the_subject(read, answer, verdict, shown):
@@ -138,6 +141,19 @@ def test_an_aim_is_answered_by_a_sentence_that_names_only_the_subject(read, answ
     ],
 )
 def test_a_sentence_on_safety_says_nothing_of_a_benefit(read, sentence):
+    (found,) = verdicts(read(f"We studied metformin in obesity. {sentence}"), ["uncertain"], alone=0.9)
+    assert found["verdict"] == "uncertain"
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Each member of the group received metformin.",
+        "Most patients remained on metformin.",
+        "Trials are needed to find the dose of metformin that gives this benefit.",
+    ],
+)
+def test_a_sentence_with_no_result_answers_no_aim(read, sentence):
     (found,) = verdicts(read(f"We studied metformin in obesity. {sentence}"), ["uncertain"], alone=0.9)
     assert found["verdict"] == "uncertain"
 

@@ -19,6 +19,7 @@ from msds_spark.tables import (
     CONCEPTS,
     KNOWN_PAIRS,
     REJECTS,
+    RELATIONS,
     SEMNET,
     TERMS,
     USER_TERMS,
@@ -26,8 +27,6 @@ from msds_spark.tables import (
 )
 from msds_spark.vocabulary.mesh import Mesh
 from msds_spark.vocabulary.namespaces import check_namespace
-
-RELATIONS = ("treats", "prevents", "causes", "diagnoses")
 
 
 def load_mesh(job: Job, paths: Sequence[str]) -> None:

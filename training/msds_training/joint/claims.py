@@ -12,7 +12,7 @@ from msds_spark.tables import STATED
 from msds_training.joint.documents import Documents
 from msds_training.joint.features import Reading, greatest
 from msds_training.joint.sentences import CAUSES, PREVENTS, TREATS
-from msds_training.joint.wording import tells_an_outcome
+from msds_training.joint.wording import is_outweighed, may_tell_an_outcome, tells_an_outcome
 
 BENEFITS = [TREATS - 1, PREVENTS - 1]
 MOST_OUTCOMES_TO_READ = 3
@@ -84,6 +84,10 @@ def with_outcomes(documents: Documents, claims: Claims, read_alone: Callable[[In
     asked = np.flatnonzero(~answers & is_near_the_end & is_benefit & ~is_of_safety & (cues == ASSERTED))
     reading = read_alone(mention[asked])
     answers[asked] = (reading.relations[:, BENEFITS].sum(1) >= STATED) & (reading.assertions.argmax(1) == ASSERTED)
+    # To have been given a drug is no outcome, though the encoder takes it for one.
+    answers &= ~is_benefit | may_tell_an_outcome(documents, mention)
+    is_denied = is_benefit & is_outweighed(documents, mention)
+    answers[is_denied], cues[is_denied] = True, NEGATED
 
     last = np.flatnonzero(answers)[last_of_each(claim[answers], mention[answers])]
     subject, assertion, sentence = claims.pairs.subject.copy(), claims.assertion.copy(), claims.sentence.copy()

@@ -12,13 +12,13 @@ from msds_spark.config import TrainConfig
 from msds_spark.supervise.assertion import ASSERTED, UNCERTAIN
 from msds_spark.supervise.pairs import MentionBatch
 from msds_spark.supervise.verdicts import Scored, Statements, settle
-from msds_spark.tables import ASSERTIONS
+from msds_spark.tables import ASSERTIONS, RELATIONS
 from msds_training.hardware import moved
 from msds_training.joint.claims import choose_claims, with_outcomes
 from msds_training.joint.documents import ALLOWED, Documents
 from msds_training.joint.features import Reading, claim_features
 from msds_training.joint.judge import Judge
-from msds_training.joint.sentences import CLASSES, RELATIONS, Tokeniser, mask, masked
+from msds_training.joint.sentences import CLASSES, Tokeniser, mask, masked
 from msds_training.joint.wording import names_a_practice
 from msds_training.models.encoder import GPU_BATCH_SIZE, Transformer
 from msds_training.models.hub import load_network, load_tokenizer
@@ -30,7 +30,7 @@ PAIRS_AT_ONCE = 8192
 
 
 class Joint(Transformer):
-    version = 1
+    version = 2
 
     def __init__(self, source: str, has_dropout: bool = False) -> None:
         super().__init__(load_network(source), load_tokenizer(source), has_dropout)

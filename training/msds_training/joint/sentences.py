@@ -8,11 +8,12 @@ import pyarrow as pa
 from tokenizers import Tokenizer
 
 from msds_spark.arrays import Ints
+from msds_spark.sources.labeled.pair import NO_RELATION
+from msds_spark.tables import RELATIONS
 from msds_training.encoding import nearest_tokens
 from msds_training.subwords import Pieces
 
-RELATIONS = ("treats", "prevents", "causes", "diagnoses")
-CLASSES = ("NA", *RELATIONS)
+CLASSES = (NO_RELATION, *RELATIONS)
 NONE, TREATS, PREVENTS, CAUSES, DIAGNOSES = range(len(CLASSES))
 MARKER = "@"
 LIKE_A_MARKER = re.compile("[@＠﹫]")

@@ -71,11 +71,20 @@ _OUTCOMES = {
     CAUSES: [r"<S><then>(?:caus(?:es?|ed)|induc(?:es?|ed)|produc(?:es|ed)|increase[ds]|developed|associated with)\b"],
 }
 _OUTCOMES[PREVENTS] = _OUTCOMES[TREATS]
+# These also speak well of a treatment, in a sentence that names only the subject.
+_PRAISE = r"\b(?:curative|correct(?:ed|ion)|satisfactory|optimal|best|excellent|favou?rable|worked|[a-z]+protective|should be treated)\b"
+# Each of these names a benefit, and reports none.
+_NO_RESULT = r"\b(?:is|are) (?:[a-z]+ )?(?:needed|required|warranted)\b[^;]*S|\bnot outweigh"
+# This denies a benefit, unless "not" comes before the verb.
+_OUTWEIGHED = r"\b(?:risks?|harms?|toxicit[a-z]+)\b[^;]{0,70}(?:[^t]|[^o]t) outweigh[a-z]* (?:[a-z]+ ){0,2}benefit"
 # A sentence with none of these names a topic or a method, and gives neither a result nor accepted practice.
-_FINDING = (
+_RESULT = (
     r"\b(?:<help>(?:e?[ds]|e|ements?|tions?)?|<good>|success[a-z]*|respon[sd][a-z]*|remissions?|recover[a-z]*|resol[a-z]+|heal[a-z]*ed|superior|benefit[a-z]*"
     r"|relief|controlled|prevent(?:s|ed)?|protect(?:s|ed)?|prolong[a-z]+|better|lower[a-z]*|mainstay|of choice|options?|established|safe|fewer|treats?|treating)\b"
-    r"|\b(?:she|he|patient|man|woman|boy|girl|child) (?:[a-z]+ ){0,2}(?:received|given|started|treated)|S (?:[a-z]+ )?for O"
+)
+_FINDING = (
+    _RESULT
+    + r"|\b(?:she|he|patient|man|woman|boy|girl|child) (?:[a-z]+ ){0,2}(?:received|given|started|treated)|S (?:[a-z]+ )?for O"
 )
 # These take a treatment for granted, whatever else the sentence asks, unless it is of an experiment.
 _PRACTICE = [
@@ -120,6 +129,17 @@ def tells_an_outcome(documents: Documents, subjects: Ints, relations: Ints) -> B
     for label, patterns in _OUTCOMES.items():
         found |= (relations == label) & matches(texts, patterns, _PARTS)
     return found
+
+
+def may_tell_an_outcome(documents: Documents, subjects: Ints) -> Bools:
+    """Tell whether each subject's sentence has a word for a result, and does more than name one."""
+    texts = _masked(documents, subjects, subjects)
+    return matches(texts, [_RESULT, _PRAISE], _PARTS) & ~matches(texts, [_NO_RESULT], _PARTS)
+
+
+def is_outweighed(documents: Documents, subjects: Ints) -> Bools:
+    """Tell whether each subject's sentence says that the risks outweigh the benefits."""
+    return matches(_masked(documents, subjects, subjects), [_OUTWEIGHED], _PARTS)
 
 
 def _masked(documents: Documents, subjects: Ints, objects: Ints) -> pa.Array:

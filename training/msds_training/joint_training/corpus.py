@@ -21,10 +21,10 @@ from msds_spark.lake.vocabulary import read_knowledge_with_tree, read_terms, voc
 from msds_spark.supervise.indexing import descriptor_numbers, encode_indexing
 from msds_spark.supervise.pairs import SENTENCE_COLUMNS, MentionBatch
 from msds_spark.supervise.recipe import EVERY_RELATION
-from msds_spark.tables import ARTICLES, LABELED_DOCUMENTS, SENTENCES, TERMS
+from msds_spark.tables import ARTICLES, LABELED_DOCUMENTS, RELATIONS, SENTENCES, TERMS
 from msds_training.abstracts import annotated, gold_triples
 from msds_training.joint.documents import Documents
-from msds_training.joint.sentences import CLASSES, RELATIONS
+from msds_training.joint.sentences import CLASSES
 from msds_training.joint_training import labels
 
 MOST_DOCUMENTS = 100_000
