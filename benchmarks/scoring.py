@@ -20,9 +20,8 @@ from msds_spark.config import TrainConfig
 from msds_spark.lake.arrow_lake import open_lake
 from msds_spark.lake.vocabulary import read_knowledge
 from msds_spark.supervise.pairs import SENTENCE_COLUMNS, MentionBatch
-from msds_spark.tables import ARTICLES, SENTENCES
+from msds_spark.tables import ARTICLES, RELATIONS, SENTENCES
 from msds_training.hardware import Hardware
-from msds_training.joint.sentences import RELATIONS
 from msds_training.predictor import Predictor
 from msds_training.text import knowledge_for, scored
 

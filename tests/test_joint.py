@@ -138,22 +138,12 @@ def test_an_aim_is_answered_by_a_sentence_that_names_only_the_subject(read, answ
         "Metformin was not associated with adverse events.",
         "Metformin did not reduce side effects.",
         "Metformin was well tolerated.",
-    ],
-)
-def test_a_sentence_on_safety_says_nothing_of_a_benefit(read, sentence):
-    (found,) = verdicts(read(f"We studied metformin in obesity. {sentence}"), ["uncertain"], alone=0.9)
-    assert found["verdict"] == "uncertain"
-
-
-@pytest.mark.parametrize(
-    "sentence",
-    [
         "Each member of the group received metformin.",
         "Most patients remained on metformin.",
         "Trials are needed to find the dose of metformin that gives this benefit.",
     ],
 )
-def test_a_sentence_with_no_result_answers_no_aim(read, sentence):
+def test_a_sentence_on_safety_or_with_no_result_answers_no_aim(read, sentence):
     (found,) = verdicts(read(f"We studied metformin in obesity. {sentence}"), ["uncertain"], alone=0.9)
     assert found["verdict"] == "uncertain"
 
