@@ -12,7 +12,7 @@ from msds_spark.tables import STATED
 from msds_training.joint.documents import Documents
 from msds_training.joint.features import Reading, greatest
 from msds_training.joint.sentences import CAUSES, PREVENTS, TREATS
-from msds_training.joint.wording import is_outweighed, may_tell_an_outcome, tells_an_outcome
+from msds_training.joint.wording import outcome_words
 
 BENEFITS = [TREATS - 1, PREVENTS - 1]
 MOST_OUTCOMES_TO_READ = 3
@@ -76,17 +76,17 @@ def with_outcomes(documents: Documents, claims: Claims, read_alone: Callable[[In
     claim, mention, cues = claim[is_later], mention[is_later], cues[is_later]
 
     is_benefit, is_of_safety = np.isin(claims.relation[claim], BENEFITS), documents.is_among_harms[mention]
+    words = outcome_words(documents, mention, claims.relation[claim] + 1)
+    # To have been given a drug is no outcome, though the encoder takes it for one.
+    may_answer = ~is_benefit | words.has_a_result
     # "It did not increase adverse events" denies no benefit.
-    answers = tells_an_outcome(documents, mention, claims.relation[claim] + 1)
-    answers &= ~(is_benefit & is_of_safety & (cues == NEGATED))
+    answers = may_answer & words.tells_one & ~(is_benefit & is_of_safety & (cues == NEGATED))
     # The rules miss many ways to tell of a benefit, so the encoder reads the subject's last few mentions too.
     is_near_the_end = np.searchsorted(claim, claim, "right") - np.arange(len(claim)) <= MOST_OUTCOMES_TO_READ
-    asked = np.flatnonzero(~answers & is_near_the_end & is_benefit & ~is_of_safety & (cues == ASSERTED))
+    asked = np.flatnonzero(may_answer & ~answers & is_near_the_end & is_benefit & ~is_of_safety & (cues == ASSERTED))
     reading = read_alone(mention[asked])
     answers[asked] = (reading.relations[:, BENEFITS].sum(1) >= STATED) & (reading.assertions.argmax(1) == ASSERTED)
-    # To have been given a drug is no outcome, though the encoder takes it for one.
-    answers &= ~is_benefit | may_tell_an_outcome(documents, mention)
-    is_denied = is_benefit & is_outweighed(documents, mention)
+    is_denied = is_benefit & words.is_outweighed
     answers[is_denied], cues[is_denied] = True, NEGATED
 
     last = np.flatnonzero(answers)[last_of_each(claim[answers], mention[answers])]

@@ -3,6 +3,8 @@
 # A pattern is easiest to read on one line.
 # ruff: noqa: E501
 
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -77,11 +79,12 @@ _PRAISE = r"\b(?:curative|correct(?:ed|ion)|satisfactory|optimal|best|excellent|
 _NO_RESULT = r"\b(?:is|are) (?:[a-z]+ )?(?:needed|required|warranted)\b[^;]*S|\bnot outweigh"
 # This denies a benefit, unless "not" comes before the verb.
 _OUTWEIGHED = r"\b(?:risks?|harms?|toxicit[a-z]+)\b[^;]{0,70}(?:[^t]|[^o]t) outweigh[a-z]* (?:[a-z]+ ){0,2}benefit"
-# A sentence with none of these names a topic or a method, and gives neither a result nor accepted practice.
+# These are words for a result, or for accepted practice.
 _RESULT = (
     r"\b(?:<help>(?:e?[ds]|e|ements?|tions?)?|<good>|success[a-z]*|respon[sd][a-z]*|remissions?|recover[a-z]*|resol[a-z]+|heal[a-z]*ed|superior|benefit[a-z]*"
     r"|relief|controlled|prevent(?:s|ed)?|protect(?:s|ed)?|prolong[a-z]+|better|lower[a-z]*|mainstay|of choice|options?|established|safe|fewer|treats?|treating)\b"
 )
+# A sentence with none of these names a topic or a method, and gives neither a result nor accepted practice.
 _FINDING = (
     _RESULT
     + r"|\b(?:she|he|patient|man|woman|boy|girl|child) (?:[a-z]+ ){0,2}(?:received|given|started|treated)|S (?:[a-z]+ )?for O"
@@ -124,22 +127,22 @@ def names_a_practice(documents: Documents, pairs: Ints) -> Bools:
     return matches(texts, _PRACTICE, _PARTS) & ~matches(texts, [_EXPERIMENT], _PARTS)
 
 
-def tells_an_outcome(documents: Documents, subjects: Ints, relations: Ints) -> Bools:
-    texts, found = _masked(documents, subjects, subjects), np.zeros(len(subjects), bool)
+class OutcomeWords(NamedTuple):
+    """This is what the words of each subject's sentence say of its outcome."""
+
+    tells_one: Bools
+    has_a_result: Bools
+    """The sentence has a word for a result, and does more than name one."""
+    is_outweighed: Bools
+    """The sentence says that the risks outweigh the benefits."""
+
+
+def outcome_words(documents: Documents, subjects: Ints, relations: Ints) -> OutcomeWords:
+    texts, tells_one = _masked(documents, subjects, subjects), np.zeros(len(subjects), bool)
     for label, patterns in _OUTCOMES.items():
-        found |= (relations == label) & matches(texts, patterns, _PARTS)
-    return found
-
-
-def may_tell_an_outcome(documents: Documents, subjects: Ints) -> Bools:
-    """Tell whether each subject's sentence has a word for a result, and does more than name one."""
-    texts = _masked(documents, subjects, subjects)
-    return matches(texts, [_RESULT, _PRAISE], _PARTS) & ~matches(texts, [_NO_RESULT], _PARTS)
-
-
-def is_outweighed(documents: Documents, subjects: Ints) -> Bools:
-    """Tell whether each subject's sentence says that the risks outweigh the benefits."""
-    return matches(_masked(documents, subjects, subjects), [_OUTWEIGHED], _PARTS)
+        tells_one |= (relations == label) & matches(texts, patterns, _PARTS)
+    has_a_result = matches(texts, [_RESULT, _PRAISE], _PARTS) & ~matches(texts, [_NO_RESULT], _PARTS)
+    return OutcomeWords(tells_one, has_a_result, matches(texts, [_OUTWEIGHED], _PARTS))
 
 
 def _masked(documents: Documents, subjects: Ints, objects: Ints) -> pa.Array:
