@@ -16,6 +16,7 @@ from msds_spark.extras import can_train
 from msds_spark.lake.arrow_lake import ArrowLake, open_lake
 from msds_spark.lake.examples import open_examples, sample
 from msds_spark.report.page import FIRST_INVENTED_PMID, write_report
+from msds_spark.spark.settings import TINY_TABLES
 from msds_spark.tables import ARTICLES, CONCEPTS
 
 if TYPE_CHECKING:
@@ -60,12 +61,13 @@ def demo(
 ) -> None:
     """`running` opens a job and prints its summary, and `command` runs a command of `msds`."""
     _refuse_a_real_lake(config.lake)
-    config, extras = config.changed(recipe="default", relation="treats"), ["train"] * can_train()
+    spark = config.spark.changed(conf=TINY_TABLES | config.spark.conf)
+    config = config.changed(recipe="default", relation="treats", scope="all", spark=spark)
     with tempfile.TemporaryDirectory() as folder:
         (more := Path(folder, MORE_CITATIONS)).write_text("".join(_composed_citations()))
         inputs = {kind: [str(SAMPLE / name)] for kind, name in FILES.items()}
         inputs["medline"].append(str(more))
-        with running(config.changed(**inputs), may_create=True, extras=extras) as job:
+        with running(config.changed(**inputs), may_create=True, extras=["train"] * can_train()) as job:
             from msds_spark.stages import pipeline
 
             pipeline.run(job)
@@ -73,15 +75,7 @@ def demo(
 
     outputs = Path(config.lake if lake.location.is_local else "")
     if can_train():
-        from msds_spark.predicting import predict_lake
-
-        print("\nNext it labels causes too, trains one model for both relations, and finds the facts.")
-        with running(config.changed(relation="causes")) as job:
-            pipeline.catch_up_and_extract(job)
-        shutil.rmtree(model := outputs / "demo-model", ignore_errors=True)
-        _train_quietly(config.changed(relation="all", train=config.train.changed(model="bilstm", epochs=2)), model)
-        with running(config) as job:
-            predict_lake(job, model)
+        _find_facts(config, running, model := outputs / "demo-model")
         asked = ["what-treats", "hypertension"]
         hint = f'Try its model:  msds predict {shlex.quote(str(model))} --text "We gave metformin for obesity."'
     else:
@@ -92,6 +86,23 @@ def demo(
     command(query)
     write_report(config.lake, outputs / "report.html")
     print(f"\n{hint}\nOpen its report: {outputs / 'report.html'}")
+
+
+def _find_facts(config: Config, running: Callable[..., AbstractContextManager[Job]], model: Path) -> None:
+    """Every article has just been annotated, so this runs only the later stages."""
+    from msds_spark.predicting import open_model
+    from msds_spark.stages.extract import extract, slices_to_label
+    from msds_spark.stages.predict import plan_scoring
+
+    print("\nNext it labels causes too, trains one model for both relations, and finds the facts.")
+    with running(config.changed(relation="causes")) as job:
+        for target in slices_to_label(job):
+            extract(job, target)
+    shutil.rmtree(model, ignore_errors=True)
+    _train_quietly(config.changed(relation="all", train=config.train.changed(model="bilstm", epochs=2)), model)
+    with running(config) as job:
+        for scoring in plan_scoring(job, open_model(model, config)):
+            scoring.run()
 
 
 def _show_examples(lake: ArrowLake) -> None:

@@ -16,14 +16,14 @@ def run(job: Job) -> None:
 
 
 def predict_lake(job: Job, folder: Path, name: str | None = None, like: str | None = None) -> None:
-    pipeline.predict(job, _opened(folder, job.config, name, like))
+    pipeline.predict(job, open_model(folder, job.config, name, like))
 
 
 def model_of(config: Config) -> Model | None:
-    return _opened(Path(config.model), config) if config.model else None
+    return open_model(Path(config.model), config) if config.model else None
 
 
-def _opened(folder: Path, config: Config, name: str | None = None, like: str | None = None) -> Model:
+def open_model(folder: Path, config: Config, name: str | None = None, like: str | None = None) -> Model:
     require_training()
     from msds_training.scorer import open_scorer
 

@@ -1,6 +1,7 @@
 import os
 import time
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -12,6 +13,7 @@ from msds_spark.config import load_config
 from msds_spark.demo import SAMPLE
 from msds_spark.lake.arrow_lake import open_lake
 from msds_spark.spark.session import start_spark
+from msds_spark.spark.settings import TINY_TABLES
 from msds_spark.stages import pipeline
 from msds_spark.stages.annotate import annotate
 from msds_spark.stages.job import open_job
@@ -21,20 +23,19 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# The tests' tables are tiny, so Spark's time goes on planning and compiling.
-QUICK = {
-    "spark.sql.shuffle.partitions": "2",
-    "spark.sql.codegen.wholeStage": "false",
-    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
-    "spark.sql.subexpressionElimination.enabled": "false",
-    "spark.sql.ui.explainMode": "simple",
-    # One session meets hundreds of lakes, and what it remembers of them would fill its heap.
+QUICK = TINY_TABLES | {"spark.sql.shuffle.partitions": "2", "spark.sql.adaptive.enabled": "true"}
+SHARED_SESSION = QUICK | {
+    # Unlike a command's, this session lasts long enough to repay Java's optimising compiler.
+    "spark.driver.extraJavaOptions": "-XX:+UseParallelGC -XX:+UseTransparentHugePages -XX:ReservedCodeCacheSize=512m",
+    # It meets hundreds of lakes, and what it remembers of them would fill its heap.
     "spark.sql.ui.retainedExecutions": "10",
     "spark.ui.retainedStages": "100",
     "spark.databricks.delta.delta.log.cacheSize": "40",
+    "spark.connect.grpc.binding.address": "127.0.0.1",
+    "spark.connect.grpc.binding.port": "0",
 }
-# No loop runs long enough to repay Java's optimising compiler.
-os.environ["SPARK_SUBMIT_OPTS"] = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
+BRIEF_JAVA = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
+os.environ["SPARK_SUBMIT_OPTS"] = BRIEF_JAVA
 DATA = Path(__file__).parents[2] / "shared" / "data"
 SAMPLE_KNOWLEDGE = {"mesh": SAMPLE / "mesh.bin", "semnet": SAMPLE / "semnet", "pairs": SAMPLE / "pairs.csv"}
 
@@ -69,7 +70,8 @@ def data():
 
 @pytest.fixture(scope="session")
 def spark():
-    return start_spark(load_config(overrides={"spark.master": "local[2]", "spark.conf": QUICK}).spark)
+    with mock.patch.dict(os.environ, SPARK_SUBMIT_OPTS=""):
+        return start_spark(load_config(overrides={"spark.master": "local[2]", "spark.conf": SHARED_SESSION}).spark)
 
 
 class Msds:

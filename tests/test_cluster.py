@@ -9,7 +9,7 @@ import threading
 from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
-from conftest import QUICK, SAMPLE_KNOWLEDGE, Msds, wait_for
+from conftest import BRIEF_JAVA, QUICK, SAMPLE_KNOWLEDGE, Msds, wait_for
 from invented import article_set, deletion, invented_trials, write
 from processes import BIN, ROOT, cli, free_ports, needs_namespaces, run, server
 from pyarrow import fs
@@ -22,8 +22,7 @@ from msds_spark.spark.runtime import spark_submit
 from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, SENTENCES
 
 WEED = shutil.which("weed", path=f"{ROOT / '.tools' / 'bin'}:{os.environ['PATH']}")
-# Seven JVMs share the cores and none runs for long, so the optimising compiler would take most of the time.
-BRIEF_JAVA = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
+EVERY_JAVA = {"JAVA_TOOL_OPTIONS": f"{BRIEF_JAVA} -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"}
 pytestmark = pytest.mark.skipif(not WEED, reason="run `make s3-server`")
 
 
@@ -81,7 +80,7 @@ def cluster(folder, hidden):
         "SPARK_HOME": str(spark_class.parents[1]),
         "SPARK_LOCAL_IP": "127.0.0.1",
         "AWS_EC2_METADATA_DISABLED": "true",
-        **BRIEF_JAVA,
+        **EVERY_JAVA,
     }
     bare["JAVA_HOME"] = str((ROOT / shutil.which("java")).resolve().parents[1])
     mounts = " && ".join(f"mount -t tmpfs none '{path}'" for path in hidden)
@@ -154,7 +153,7 @@ def test_a_cluster_with_s3_gives_the_local_result_though_an_executor_dies(bucket
             "XDG_CACHE_HOME": str(driver),
             "SPARK_LOCAL_IP": "127.0.0.1",
             "PYSPARK_PYTHON": "",
-            **BRIEF_JAVA,
+            **EVERY_JAVA,
         }
         options = "-c", config, "--medline", f"s3://msds/in/{update.name}"
         run(

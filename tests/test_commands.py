@@ -1,6 +1,7 @@
 """The commands as users run them, each in a process of its own."""
 
 import os
+import shlex
 import subprocess
 import sys
 from importlib.metadata import version
@@ -11,8 +12,9 @@ from invented import write
 from processes import WITHOUT_PRIVILEGES
 
 from msds_spark.cli import main
+from msds_spark.config import SparkConfig
 from msds_spark.demo import SAMPLE
-from msds_spark.spark.settings import site_settings
+from msds_spark.spark.settings import site_settings, spark_settings
 
 ROOT = Path(__file__).parents[1]
 MSDS = Path(sys.executable).with_name("msds")
@@ -23,13 +25,21 @@ def run(*command, cwd, **environment):
 
 
 def test_spark_submit_from_another_folder(tmp_path):
-    inputs = ["--medline", SAMPLE / "citations.nbib", "--mesh", SAMPLE / "mesh.bin", "--semnet", SAMPLE / "semnet"]
-    done = run(
-        ROOT / "spark-submit.sh", "--master", "local[1]", "run", *inputs, cwd=tmp_path, MSDS_PYTHON=sys.executable
-    )
+    load = "load", "medline", SAMPLE / "citations.nbib"
+    done = run(ROOT / "spark-submit.sh", "--master", "local[1]", *load, cwd=tmp_path, MSDS_PYTHON=sys.executable)
     assert done.returncode == 0, done.stderr
     assert " INFO " not in done.stderr
-    assert (tmp_path / "lake" / "examples" / "_delta_log").is_dir()
+    assert (tmp_path / "lake" / "articles" / "_delta_log").is_dir()
+
+
+def test_java_keeps_its_classes_in_the_cache_if_that_can_be_written(tmp_path, monkeypatch):
+    def options(cache):
+        monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
+        config = SparkConfig(delta_jars=[str(write(tmp_path / "delta-spark.jar", ""))])
+        return shlex.split(spark_settings(config, {}, "", ())["spark.driver.defaultJavaOptions"])
+
+    assert f"-XX:SharedArchiveFile={tmp_path}/my cache/msds-spark/java/classes.jsa" in options(tmp_path / "my cache")
+    assert "Archive" not in repr(options(write(tmp_path / "a file", "")))
 
 
 def test_help_imports_nothing_heavy(tmp_path):

@@ -1,17 +1,12 @@
 """`Msds` on a real Spark Connect server, on loopback."""
 
-import os
 import sys
 
-from conftest import QUICK, wait_for
-from processes import free_ports, run, server
+import pytest
+from processes import run
 
-from msds_spark.config import SparkConfig
-from msds_spark.spark.runtime import spark_submit
-from msds_spark.spark.settings import properties_file, spark_settings
 from msds_spark.tables import ARTICLES, EXAMPLES, FACTS, NOTES, SENTENCES
 
-SERVER = "org.apache.spark.sql.connect.service.SparkConnectServer"
 CLIENT = """
 import sys
 from pyspark.sql import SparkSession
@@ -29,14 +24,17 @@ lake.predict(sys.argv[3], scope="recipe")
 """
 
 
-def test_the_same_tables_come_out(sample_lake, trained, msds, tmp_path):
-    (port,) = free_ports(1)
-    binding = {"spark.connect.grpc.binding.address": "127.0.0.1", "spark.connect.grpc.binding.port": str(port)}
-    with properties_file(spark_settings(SparkConfig(conf=QUICK | binding), {}, "", ())) as settings:
-        command = [spark_submit(), "--properties-file", settings, "--class", SERVER, "spark-internal"]
-        with server(command, tmp_path / "log", **os.environ | {"PYSPARK_PYTHON": sys.executable}) as process:
-            wait_for(lambda: any(one.laddr.port == port for one in process.net_connections()))
-            printed = run(sys.executable, "-c", CLIENT, f"sc://127.0.0.1:{port}", msds.root, trained.model)
+@pytest.fixture
+def address(spark):
+    """Spark's own Connect service runs in the tests' Java, where it need not warm up again."""
+    service = spark._jvm.org.apache.spark.sql.connect.service.SparkConnectService
+    service.start(spark._jsc.sc())
+    yield f"sc://127.0.0.1:{service.localPort()}"
+    service.stop(*[spark._jvm.scala.Option.empty()] * 2)
+
+
+def test_the_same_tables_come_out(sample_lake, trained, msds, address):
+    printed = run(sys.executable, "-c", CLIENT, address, msds.root, trained.model)
     assert printed.split() == ["8", str(len(sample_lake.rows(EXAMPLES))), "2", "Budesonide"]
     for table in ARTICLES, SENTENCES, EXAMPLES:
         assert msds.rows(table) == sample_lake.rows(table)

@@ -76,7 +76,9 @@ def test_a_lake_at_a_uri_that_only_spark_can_reach(spark, sample_lake, msds):
         assert msds.rows(table) == sample_lake.rows(table)
 
 
-def test_many_small_commits_leave_few_files(msds):
+def test_many_small_commits_leave_few_files(msds, request):
+    msds.spark.conf.unset(compacts := "spark.databricks.delta.autoCompact.enabled")  # This is as users have it.
+    request.addfinalizer(lambda: msds.spark.conf.set(compacts, "false"))
     msds.load(semnet=SAMPLE_KNOWLEDGE["semnet"])
     tables = SparkTables(msds.spark, msds.lake)
     for number in range(2):

@@ -62,7 +62,7 @@ def _start_java(settings: Mapping[str, str]) -> None:
         arguments = f"--properties-file {shlex.quote(path)} {os.environ.get('PYSPARK_SUBMIT_ARGS', 'pyspark-shell')}"
         try:
             with patch.dict(os.environ, PYSPARK_SUBMIT_ARGS=arguments):
-                gateway = launch_gateway(popen_kwargs={"stderr": noise} if is_local else None)
+                gateway = launch_gateway(popen_kwargs={"stdout": noise, "stderr": noise} if is_local else None)
             SparkContext(appName=settings["spark.app.name"], gateway=gateway)
         except PySparkRuntimeError:
             noise.seek(0)
