@@ -4,19 +4,28 @@ import argparse
 import functools
 import hashlib
 import http.server
+import json
+import shutil
 import tempfile
 import threading
 from pathlib import Path
 
+from pipeline import write_update
 from timing import time_msds
 
+from msds_spark.lake.arrow_lake import open_lake
+from msds_spark.tables import ARTICLES
 
-def serve(files, folder):
-    """A mirror of PubMed on loopback."""
-    (baseline := folder / "pubmed" / "baseline").mkdir(parents=True)
-    for number, path in enumerate(files, 1):
-        (link := baseline / f"pubmed26n{number:04}.xml.gz").symlink_to(path.resolve())
+
+def publish(files, folder):
+    folder.mkdir(parents=True)
+    for path in files:
+        (link := folder / path.name).symlink_to(path.resolve())
         Path(f"{link}.md5").write_text(hashlib.md5(path.read_bytes()).hexdigest())
+
+
+def serve(folder):
+    """Start a mirror of PubMed on loopback."""
     handler = type("Quiet", (http.server.SimpleHTTPRequestHandler,), {"log_message": lambda *_: None})
     server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(handler, directory=folder))
     threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -24,9 +33,10 @@ def serve(files, folder):
 
 
 def commands(args, corpus, folder):
-    """In an order in which each has what it needs."""
+    """List the commands in an order in which each has what it needs."""
     lake, model = ["--lake", folder / "lake"], folder / "model"
-    mirror = serve(sorted(corpus.glob("*.xml.gz")), folder / "mirror")
+    files, mirror = sorted(corpus.glob("*.xml.gz")), serve(folder)
+    publish(files, folder / "pubmed" / "baseline")
     knowledge = {"mesh": args.mesh, "semnet": args.semnet, "pairs": args.pairs}
     encoder = ["--encoder", args.encoder, "--size", 1000, "--epochs", 1, *lake]
     yield "fetch pubmed", ["fetch", "pubmed", "--part", "baseline", "--mirror", mirror, "--to", folder / "files"]
@@ -66,12 +76,24 @@ def commands(args, corpus, folder):
     )
     yield "report", ["report", "--out", folder / "report.html", *lake]
     yield "status", ["status", *lake]
+    count = open_lake(str(folder / "lake")).count(ARTICLES)
+    publish(write_update(files[0], list(range(1, count // 100 + 1)), folder, 9000), folder / "pubmed" / "updatefiles")
+    yield "update --model, 1% new", ["update", "--mirror", mirror, "--to", folder / "files", "--model", model, *lake]
+    hive = {
+        "spark.sql.catalogImplementation": "hive",
+        "spark.sql.warehouse.dir": f"{folder}/warehouse",
+        "spark.hadoop.javax.jdo.option.ConnectionURL": f"jdbc:derby:{folder}/catalogue;create=true",
+    }
+    (config := folder / "hive.yaml").write_text(json.dumps({"spark": {"conf": hive}}))
+    yield "register", ["register", "-c", config, *lake]
+    shutil.unpack_archive(Path(__file__).parents[1] / "tests" / "format3" / "lakes.tar.gz", folder / "old")
+    yield "migrate, the tests' lake", ["migrate", "--lake", folder / "old" / "builtin"]
     yield "demo", ["demo", "--lake", folder / "demo"]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path, nargs="+", help="folders of PubMed .xml.gz files")
+    parser.add_argument("corpora", type=Path, nargs="+", help="folders of PubMed .xml.gz files, with names like NLM's")
     for name in "--mesh", "--semnet", "--pairs", "--crowdtruth", "--encoder":
         parser.add_argument(name, required=True)
     args, seconds = parser.parse_args(), {}

@@ -36,6 +36,7 @@ SHARED_SESSION = QUICK | {
 }
 BRIEF_JAVA = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
 os.environ["SPARK_SUBMIT_OPTS"] = BRIEF_JAVA
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # Otherwise torch's idle threads spin on the other test's core.
 DATA = Path(__file__).parents[2] / "shared" / "data"
 SAMPLE_KNOWLEDGE = {"mesh": SAMPLE / "mesh.bin", "semnet": SAMPLE / "semnet", "pairs": SAMPLE / "pairs.csv"}
 

@@ -18,7 +18,7 @@ from msds_spark.errors import UserError
 from msds_spark.lake import lease
 from msds_spark.lake.arrow_lake import ArrowLake, open_lake
 from msds_spark.query import Query
-from msds_spark.spark.runtime import spark_submit
+from msds_spark.spark.runtime import cache_folder, spark_submit
 from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, SENTENCES
 
 WEED = shutil.which("weed", path=f"{ROOT / '.tools' / 'bin'}:{os.environ['PATH']}")
@@ -139,7 +139,10 @@ def test_a_cluster_with_s3_gives_the_local_result_though_an_executor_dies(bucket
     flags = [word for kind, path in inputs.items() for word in (f"--{kind}", f"s3://msds/in/{path}")]
 
     libraries = [f"{sysconfig.get_path('purelib')}/{name}" for name in ("pyarrow", "numpy")]
-    with cluster(tmp_path, [driver, ROOT / "msds_spark", ROOT / "training", *libraries]) as (master, workers):
+    with cluster(tmp_path, [driver, cache_folder(""), ROOT / "msds_spark", ROOT / "training", *libraries]) as (
+        master,
+        workers,
+    ):
         killed = []
 
         def kill_an_executor():
@@ -150,7 +153,6 @@ def test_a_cluster_with_s3_gives_the_local_result_though_an_executor_dies(bucket
         threading.Thread(target=kill_an_executor, daemon=True).start()
         environment = {
             "MSDS_PYTHON": sys.executable,
-            "XDG_CACHE_HOME": str(driver),
             "SPARK_LOCAL_IP": "127.0.0.1",
             "PYSPARK_PYTHON": "",
             **EVERY_JAVA,

@@ -1,7 +1,6 @@
 """The commands as users run them, each in a process of its own."""
 
 import os
-import shlex
 import subprocess
 import sys
 from importlib.metadata import version
@@ -12,9 +11,9 @@ from invented import write
 from processes import WITHOUT_PRIVILEGES
 
 from msds_spark.cli import main
-from msds_spark.config import SparkConfig
 from msds_spark.demo import SAMPLE
-from msds_spark.spark.settings import site_settings, spark_settings
+from msds_spark.spark.runtime import CLASS_FOLDERS, class_archive_options
+from msds_spark.spark.settings import site_settings
 
 ROOT = Path(__file__).parents[1]
 MSDS = Path(sys.executable).with_name("msds")
@@ -24,22 +23,15 @@ def run(*command, cwd, **environment):
     return subprocess.run(command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True, timeout=600)
 
 
-def test_spark_submit_from_another_folder(tmp_path):
-    load = "load", "medline", SAMPLE / "citations.nbib"
-    done = run(ROOT / "spark-submit.sh", "--master", "local[1]", *load, cwd=tmp_path, MSDS_PYTHON=sys.executable)
-    assert done.returncode == 0, done.stderr
-    assert " INFO " not in done.stderr
-    assert (tmp_path / "lake" / "articles" / "_delta_log").is_dir()
-
-
-def test_java_keeps_its_classes_in_the_cache_if_that_can_be_written(tmp_path, monkeypatch):
-    def options(cache):
-        monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
-        config = SparkConfig(delta_jars=[str(write(tmp_path / "delta-spark.jar", ""))])
-        return shlex.split(spark_settings(config, {}, "", ())["spark.driver.defaultJavaOptions"])
-
-    assert f"-XX:SharedArchiveFile={tmp_path}/my cache/msds-spark/java/classes.jsa" in options(tmp_path / "my cache")
-    assert "Archive" not in repr(options(write(tmp_path / "a file", "")))
+def test_java_archives_its_classes_only_where_it_can(tmp_path, monkeypatch):
+    for name in CLASS_FOLDERS:
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert f"-XX:SharedArchiveFile={tmp_path}/msds-spark/java/classes.jsa" in class_archive_options()
+    for name, value in ("XDG_CACHE_HOME", write(tmp_path / "a file", "")), ("SPARK_CONF_DIR", tmp_path):
+        with monkeypatch.context() as patched:
+            patched.setenv(name, str(value))
+            assert class_archive_options() == []
 
 
 def test_help_imports_nothing_heavy(tmp_path):
@@ -126,6 +118,8 @@ def test_spark_submit_keeps_the_sites_settings_and_its_log(site):
     settings = site_settings(str(site / "settings"))
     assert (settings["spark.master"], settings["spark.jars"]) == ("yarn", "site.jar,mine.jar")
     assert "log4j" not in repr(settings)
+    run(ROOT / "spark-submit.sh", "--master", "local[1]", "extract", cwd=site)
+    assert "log4j" in site_settings(str(site / "settings"))["spark.driver.defaultJavaOptions"]
 
 
 @pytest.mark.parametrize("launcher", [ROOT / "spark-submit.sh", MSDS], ids=lambda path: path.name)

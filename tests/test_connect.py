@@ -27,7 +27,7 @@ lake.predict(sys.argv[3], scope="recipe")
 @pytest.fixture
 def address(spark):
     """Spark's own Connect service runs in the tests' Java, where it need not warm up again."""
-    service = spark._jvm.org.apache.spark.sql.connect.service.SparkConnectService
+    service = getattr(getattr(spark._jvm.org.apache.spark.sql.connect.service, "SparkConnectService$"), "MODULE$")
     service.start(spark._jsc.sc())
     yield f"sc://127.0.0.1:{service.localPort()}"
     service.stop(*[spark._jvm.scala.Option.empty()] * 2)

@@ -141,16 +141,15 @@ def test_damage(tmp_path, name):
 @pytest.mark.parametrize(
     ("start", "piece", "cause"),
     [
-        ("<PubmedArticleSet><PubmedArticle>", "<a>x</a>", "record of over"),
+        ("<PubmedArticleSet><PubmedArticle>", f"<a>{'x' * 99}</a>", "record of over"),
         ("<PubmedArticleSet><PubmedArticle>", "<a>", "depth"),
         ("PMID- 1\nAB  - a\n", "      more\n", "record of over"),
         ("PMID- 1\nAB  - ", "more ", "line of over"),
     ],
 )
 def test_past_a_limit(tmp_path, start, piece, cause):
-    path = write(
-        tmp_path / "a.gz", gzip.compress((start + piece * (files.LARGEST_RECORD // len(piece) + 99_999)).encode(), 1)
-    )
+    text = start + piece * ((files.LARGEST_RECORD + 1_000_000) // len(piece))
+    path = write(tmp_path / "a.gz", gzip.compress(text.encode(), 1))
     with pytest.raises(UserError, match=f"a.gz: .*{cause}"):
         list(read_pubmed(path))
 

@@ -17,6 +17,7 @@ from msds_spark.errors import UserError
 from msds_spark.lake import lease
 from msds_spark.lake.spark_lake import SparkLake
 from msds_spark.lake.spark_tables import SparkTables
+from msds_spark.spark.settings import TINY_TABLES
 from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, RUNS, SENTENCES, TABLES, TOMBSTONES
 
 
@@ -95,7 +96,8 @@ def test_the_literature_is_of_use_to_one_who_may_not_read_the_clinical_tables(tr
     msds.load(notes=write(tmp_path / "note.txt", "Budesonide for asthma."))
     (msds.root / "clinical").chmod(0)
     update = write(tmp_path / "new.xml", article_set(*invented_trials([900])))
-    for command in ["run", "--medline", update], ["report"], ["train", "--out", "model"], ["status"]:
+    config = write(tmp_path / "quick.yaml", json.dumps({"spark": {"conf": TINY_TABLES}}))
+    for command in ["run", "--medline", update, "-c", config], ["report"], ["train", "--out", "model"], ["status"]:
         printed = run(*WITHOUT_PRIVILEGES, BIN / "msds", *command, "--lake", msds.root, cwd=tmp_path)
     assert "clinical/ is left out" in printed
     export = [BIN / "msds", "export", "--clinical", "--format=csv", "--out=x", "--lake", msds.root]

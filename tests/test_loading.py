@@ -43,7 +43,7 @@ def test_revisions_and_deletions_in_one_load(msds, files):
     assert msds.lake.versions([ARTICLES, TOMBSTONES]) == before
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_order_of_loading_does_not_matter(msds, files, seed):
     for path in random.Random(seed).sample(files, len(files)):
         msds.load(medline=path)

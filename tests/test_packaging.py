@@ -20,7 +20,8 @@ def test_the_wheel_runs_the_demo_without_torch(tmp_path):
     run(sys.executable, "-m", "venv", tmp_path / "new")
     run(tmp_path / "new" / "bin" / "pip", "install", "--quiet", "--no-compile", *tmp_path.glob("*.whl"))
     msds = tmp_path / "new" / "bin" / "msds"
-    printed = run(msds, "demo", cwd=tmp_path)
+    # With a folder of settings, its Java leaves alone the archive of classes that the other tests use.
+    printed = run(msds, "demo", cwd=tmp_path, SPARK_CONF_DIR=str(tmp_path / "conf"))
     assert "Matched Hypertension" in printed
     assert "With the training extra" in printed
     assert "side_effect" in (tmp_path / "demo-lake" / "report.html").read_text()

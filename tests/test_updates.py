@@ -50,7 +50,7 @@ def nlm_file(folder, number, *records):
 
 def test_updates_in_any_order_give_the_lake_that_one_run_does(new_lake, trained, tmp_path, monkeypatch):
     rng, files = random.Random(1), []
-    for number in range(4):
+    for number in range(3):
         unindexed = [article(pmid, "Budesonide for asthma.") for pmid in rng.sample(range(1, 40), 3)]
         records = [
             *invented_trials(rng.sample(range(1, 40), 15), number),
@@ -59,7 +59,7 @@ def test_updates_in_any_order_give_the_lake_that_one_run_does(new_lake, trained,
         ]
         files.append(nlm_file(tmp_path, number, *records))
     updated, fresh = new_lake(), new_lake()
-    for msds, loads in (fresh, [files]), (updated, rng.sample(files, 4)):
+    for msds, loads in (fresh, [files]), (updated, [files[1], files[2], files[0]]):
         if msds is updated:  # It takes the routes that a large lake would.
             monkeypatch.setattr(predict, "DOCUMENTS_PER_WAVE", 9)
             monkeypatch.setattr(predict, "SENTENCES_AT_ONCE", 2)

@@ -19,6 +19,8 @@ LEAST_JAVA = 17  # This is Spark's own least. Its older versions, which clusters
 PROVIDED_BY_SPARK = "org.apache.hadoop:hadoop-client-runtime,org.apache.parquet:parquet-hadoop"
 # Delta Lake lists these for tables that Unity Catalog manages, and a release may list ones that cannot be downloaded.
 UNITY_CATALOG = "io.unitycatalog:unitycatalog-client,io.unitycatalog:unitycatalog-hadoop"
+# Spark puts these folders on the class path, and then Java cannot archive its classes.
+CLASS_FOLDERS = ("SPARK_CONF_DIR", "HADOOP_CONF_DIR", "YARN_CONF_DIR", "SPARK_DIST_CLASSPATH")
 
 
 def check_java() -> None:
@@ -59,6 +61,18 @@ def cache_folder(name: str) -> Path:
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "msds-spark", name)
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def class_archive_options() -> list[str]:
+    """Loading classes is half of a short run, so Java keeps them in an archive, and renews that when it is stale."""
+    if any(map(os.environ.get, CLASS_FOLDERS)) or (spark_home() / "conf").exists():
+        return []
+    try:
+        archive = cache_folder("java") / "classes.jsa"
+    except OSError:  # A home folder may be read-only, and the archive only saves time.
+        return []
+    shared = ["-XX:+AutoCreateSharedArchive", f"-XX:SharedArchiveFile={archive}", "-XX:+VerifySharedSpaces"]
+    return ["-XX:+IgnoreUnrecognizedVMOptions", *shared]
 
 
 def delta_jars(given: list[str]) -> list[Path]:

@@ -16,9 +16,10 @@ from pyspark.sql.utils import is_remote
 
 from msds_spark.config import SparkConfig
 from msds_spark.errors import UserError
-from msds_spark.spark.runtime import check_java, check_spark_home
+from msds_spark.spark.runtime import check_java, check_spark_home, class_archive_options
 from msds_spark.spark.settings import properties_file, site_settings, spark_settings
 
+JAVA_OPTIONS = "spark.driver.defaultJavaOptions"
 # The stages hand pandas only plain columns of text, which the tests cover.
 warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
 
@@ -58,6 +59,9 @@ def _start_java(settings: Mapping[str, str]) -> None:
     if python := settings.get("spark.pyspark.python"):
         os.environ["PYSPARK_PYTHON"] = python
     is_local = settings["spark.master"].startswith("local")
+    if is_local:
+        options = " ".join([*(f'"{one}"' for one in class_archive_options()), settings[JAVA_OPTIONS]])
+        settings = {**settings, JAVA_OPTIONS: options}
     with properties_file(settings) as path, tempfile.TemporaryFile("w+") as noise:
         arguments = f"--properties-file {shlex.quote(path)} {os.environ.get('PYSPARK_SUBMIT_ARGS', 'pyspark-shell')}"
         try:

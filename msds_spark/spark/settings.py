@@ -12,7 +12,7 @@ import javaproperties
 from msds_spark.config import SparkConfig
 from msds_spark.errors import UserError
 from msds_spark.spark.environment import shipping_settings
-from msds_spark.spark.runtime import cache_folder, delta_jars, s3_jars, spark_home
+from msds_spark.spark.runtime import delta_jars, s3_jars, spark_home
 
 FREE_TEXT = ("title", "abstract", "text", "sentence", "example_id", "digest")
 ARROW_OPTIONS = "-Darrow.enable_unsafe_memory_access=true -Darrow.enable_null_check_for_get=false"
@@ -50,7 +50,7 @@ LISTS = {
 }
 # The optimising compiler is kept for the loops over data; by default it spends seconds on Spark's planner.
 LOCAL_JAVA_OPTIONS = (
-    "-XX:+UseParallelGC -XX:+UseTransparentHugePages"
+    "-XX:+UseParallelGC -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages"
     " -XX:Tier4InvocationThreshold=100000 -XX:Tier4MinInvocationThreshold=20000"
     " -XX:Tier4CompileThreshold=300000 -XX:Tier4BackEdgeThreshold=500000"
 )
@@ -118,29 +118,18 @@ def _local_settings() -> dict[str, str]:
     cores = os.cpu_count() or 1
     half_of_memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 21
     no_log = Path(__file__).with_name("log4j2.properties").as_uri()
-    options = ["-XX:+IgnoreUnrecognizedVMOptions", f"-Dlog4j2.configurationFile={no_log}", *_class_archive_options()]
     return {
         "spark.submit.deployMode": "client",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.ui.enabled": "false",
         "spark.driver.memory": f"{min(2048 + 512 * cores, half_of_memory)}m",
-        "spark.driver.defaultJavaOptions": " ".join(f'"{option}"' for option in options),
+        "spark.driver.defaultJavaOptions": f'"-Dlog4j2.configurationFile={no_log}"',
         "spark.driver.extraJavaOptions": f"{LOCAL_JAVA_OPTIONS} {ARROW_OPTIONS}",
         "spark.pyspark.python": sys.executable,
         "spark.sql.files.maxPartitionBytes": "64m",
         "spark.sql.shuffle.partitions": str(max(16, 4 * cores)),
     }
-
-
-def _class_archive_options() -> list[str]:
-    """Loading classes is half of a short run, so Java keeps them in an archive, which it renews when it is stale."""
-    try:
-        archive = cache_folder("java") / "classes.jsa"
-    except OSError:  # A home folder may be read-only, and the archive only saves time.
-        return []
-    shared = ["-XX:+AutoCreateSharedArchive", f"-XX:SharedArchiveFile={archive}", "-XX:+VerifySharedSpaces"]
-    return [*shared, "-Xlog:disable"]  # Otherwise Java lists each class that it leaves out.
 
 
 def _s3_settings(has_our_connector: bool) -> dict[str, str]:

@@ -30,7 +30,7 @@ PAIRS_AT_ONCE = 8192
 
 
 class Joint(Transformer):
-    version = 2
+    version = 3
 
     def __init__(self, source: str, has_dropout: bool = False) -> None:
         super().__init__(load_network(source), load_tokenizer(source), has_dropout)

@@ -17,12 +17,14 @@ _PARTS = {
 }
 # The patterns read lower-case text in which the mention is between a < and a >.
 _PATTERNS = [
-    r">(?: \([^()]*\))?\)?[- ](?:<amount>|<lack>|<part>|uptake|binding|release|transport|homeostasis)\b",
+    r">(?: \([^()]*\))?\)?[- ](?:<amount>|<lack>|<part>|uptake|binding|release|transport|homeostasis|utili[sz]ation)\b",
+    r">(?:(?:[-/]| and )[a-z]+)?[- ]re-?uptake",
     r">(?: \([^()]*\))?\)?[- ](?:(?:monoclonal |encoding )?(?:antibod|gene\b)|assays?\b|staining|absorption|metabolites?\b|type\b|analog)",
     r"(?:\bdirected against|\b(?:antibod[a-z]+|vaccines?) (?:against|to|targeting)) <|[)\]]-[0-9,-]*<",
     r">\)?[- ](?:antagonists?|agonists?|inhibitors?|blockers?|challenges?|provocation|responsiveness|sensitivity)\b",
-    r">\)?[- ](?:resistan(?:t|ce)|refractory|(?:in)?dependent|positive|negative|free|na[iï]ve|sparing)\b",
-    r"\b(?:serum|plasma|urinary|endogenous|(?:<amount>|<lack>) (?:of|in)|(?:responsiveness|resistan(?:t|ce)) to) <",
+    r">\)?[- ](?:resistan(?:t|ce)|refractory|(?:in)?dependent|positive|negative|sensitive|(?:in)?toleran(?:t|ce)|free|na[iï]ve|sparing)\b",
+    r"\b(?:serum|plasma|urinary|endogenous|total body|rescue|contribution of|(?:<amount>|<lack>) (?:of|in)) <",
+    r"\b(?:responsiveness|resistan(?:t|ce)|refractory|unresponsive|intolerant) to (?:conventional |standard )?<",
     r"<(?:anti[a-z-]*|[a-z]+(?:ic|ive|ory|ant))> (?:(?:and )?[a-z-]+ )?(?:propert|effects?\b|activit|actions?\b)",
     r"<[a-z]{2,3}>-?\d\d",  # This is the start of another compound's code.
 ]
