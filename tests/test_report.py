@@ -107,6 +107,10 @@ def test_the_commands_that_it_gives_return_what_it_left_out(known, report, monke
     monkeypatch.chdir(known.root.parent)
     page = report(known)
     assert "the 2 facts with the most evidence, of the lake's 6" in page.inner_text("#left-out")
+    for typed in "donepezil alzheimer", "donep":
+        page.fill("#find", typed)
+        assert cli(*page.inner_text("#left-out code").split()[1:]) == 0
+        assert "Alzheimer Disease" in capsys.readouterr().out
     page.fill("#find", "dementia")
     page.press("#find", "Enter")
     page.click("summary")

@@ -102,13 +102,16 @@ function grouped(facts, picked) {
   return [...groups].filter(([, members]) => members.length);
 }
 
+const most = (concepts, count, size = (one) => one.facts.length) => concepts.toSorted((a, b) => size(b) - size(a)).slice(0, count);
+
+function conceptsNamed(set, find) {
+  const matches = searchFor(find), exact = folded(find);
+  const fit = (one) => 2e6 * (one.foldedName === exact) + 1e6 * matches(one.foldedName) + one.facts.length;
+  return most(set.concepts.filter((one) => matches(one.text)), 8, fit);
+}
+
 function suggestions(set, find, picked) {
-  const most = (concepts, count, size = (one) => one.facts.length) => concepts.toSorted((a, b) => size(b) - size(a)).slice(0, count);
-  if (find) {
-    const matches = searchFor(find), exact = folded(find);
-    const fit = (one) => 2e6 * (one.foldedName === exact) + 1e6 * matches(one.foldedName) + one.facts.length;
-    return [chips("Pick one", most(set.concepts.filter((one) => matches(one.text)), 8, fit))];
-  }
+  if (find) return [chips("Pick one", conceptsNamed(set, find))];
   if (picked) {
     const narrower = new Set(picked.facts.flatMap((fact) => [fact.subjects, fact.objects]).filter((line) => line.includes(picked)).map(([own]) => own));
     narrower.delete(picked);
@@ -124,7 +127,11 @@ function leftOut(set, facts, find, picked) {
   if (set.isWithheld) return [`The notes gave ${counted(set.total, "fact")}. Showing them needs --clinical.`];
   if (find) {
     const found = facts.length ? `${counted(facts.length, "match", "matches")}. ` : "No fact on this page matches. ";
-    return held < set.total || !facts.length ? [found, held < set.total ? whole : "", "To search the lake, run ", query(set, "facts-about", find.trim())] : [found];
+    // The query takes one whole name, and what was typed may be part of one, or two.
+    const concept = conceptsNamed(set, find)[0] ?? facts[0]?.subject;
+    const rest = concept ? [`For all of them about ${concept.name}, run `, query(set, "facts-about", concept.id)]
+      : ["To search the lake for one name, run ", query(set, "facts-about", find.trim())];
+    return held < set.total || !facts.length ? [found, held < set.total ? whole : "", ...rest] : [found];
   }
   if (picked && asserted(facts) < picked.total) {
     return [`This page holds ${number(asserted(facts))} of its ${number(picked.total)} facts. All are in `, query(set, "facts-about", picked.id)];
