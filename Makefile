@@ -22,9 +22,8 @@ docs: install
 
 horovod: .venv/horovod-built
 
-# The tests need no fast Horovod, and optimising it takes minutes.
 .venv/horovod-built: .venv/dev-installed
-	CXXFLAGS="-O0 -g0" PYTHON=$(CURDIR)/$(BIN)/python training/build-horovod.sh
+	PYTHON=$(CURDIR)/$(BIN)/python training/build-horovod.sh
 	touch $@
 
 s3-server: .tools/bin/weed

@@ -16,7 +16,7 @@ CAPABILITIES = "75,80,90"
 # and an unused template of it names a macro that torch's headers no longer bring.
 COMPILER = """#!/bin/sh
 case " $* " in *" -std=c++14 "*) set -- "$@" -std=c++20 -O2 -g0 -w -fpermissive ;; esac
-exec {compiler} -include cstdint -include string -include stdexcept -include algorithm "$@" $CXXFLAGS
+exec {compiler} -include cstdint -include string -include stdexcept -include algorithm "$@"
 """
 
 
