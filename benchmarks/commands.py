@@ -10,8 +10,8 @@ import tempfile
 import threading
 from pathlib import Path
 
-from pipeline import write_update
 from timing import time_msds
+from updates import write_update
 
 from msds_spark.lake.arrow_lake import open_lake
 from msds_spark.tables import ARTICLES

@@ -1,38 +1,16 @@
 """Time `msds run` as a whole process, beside the peer pipeline; and then three updates of 1% of the citations."""
 
 import argparse
-import gzip
 import os
-import re
 import tempfile
 from pathlib import Path
 
 import peer
 from timing import time_msds
+from updates import write_update
 
 from msds_spark.lake.arrow_lake import open_lake
-from msds_spark.sources.files import open_bytes
 from msds_spark.tables import ARTICLES, EXAMPLES, SENTENCES
-
-RECORD = re.compile(rb"<PubmedArticle>.*?</PubmedArticle>", re.DOTALL)
-PMID = re.compile(rb"(<PMID[^>]*>)\d+")
-
-
-def write_update(source: Path, pmids: list[int], folder: Path, first_number: int) -> list[Path]:
-    """Records of one file under these PMIDs, with new text, in a file for each core."""
-    with open_bytes(source) as stream:
-        records = RECORD.findall(stream.read())
-    paths, cores = [], os.cpu_count() or 1
-    for core in range(cores):
-        changed = (
-            PMID.sub(rb"\g<1>%d" % pmid, records[pmid % len(records)], 1).replace(
-                b"<ArticleTitle>", b"<ArticleTitle>Revised: "
-            )
-            for pmid in pmids[core::cores]
-        )
-        paths.append(folder / f"pubmed99n{first_number + core:04}.xml.gz")
-        paths[-1].write_bytes(gzip.compress(b"<PubmedArticleSet>%b</PubmedArticleSet>" % b"".join(changed), 1))
-    return paths
 
 
 def main() -> None:
