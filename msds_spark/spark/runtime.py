@@ -64,7 +64,7 @@ def cache_folder(name: str) -> Path:
 
 
 def class_archive_options() -> list[str]:
-    """Loading classes is half of a short run, so Java keeps them in an archive, and renews that when it is stale."""
+    """Loading classes is much of a short run, so Java keeps them in an archive, and renews that when it is stale."""
     if any(map(os.environ.get, CLASS_FOLDERS)) or (spark_home() / "conf").exists():
         return []
     try:
