@@ -13,7 +13,7 @@ from msds_spark.config import load_config
 from msds_spark.demo import SAMPLE
 from msds_spark.lake.arrow_lake import open_lake
 from msds_spark.spark.session import start_spark
-from msds_spark.spark.settings import TINY_TABLES
+from msds_spark.spark.settings import BRIEF_JAVA, TINY_TABLES
 from msds_spark.stages import pipeline
 from msds_spark.stages.annotate import annotate
 from msds_spark.stages.job import open_job
@@ -34,7 +34,6 @@ SHARED_SESSION = QUICK | {
     "spark.connect.grpc.binding.address": "127.0.0.1",
     "spark.connect.grpc.binding.port": "0",
 }
-BRIEF_JAVA = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
 os.environ["SPARK_SUBMIT_OPTS"] = BRIEF_JAVA
 os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # Otherwise torch's idle threads spin on the other test's core.
 DATA = Path(__file__).parents[2] / "shared" / "data"

@@ -9,7 +9,7 @@ import threading
 from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
-from conftest import BRIEF_JAVA, QUICK, SAMPLE_KNOWLEDGE, Msds, wait_for
+from conftest import QUICK, SAMPLE_KNOWLEDGE, Msds, wait_for
 from invented import article_set, deletion, invented_trials, write
 from processes import BIN, ROOT, cli, free_ports, needs_namespaces, run, server
 from pyarrow import fs
@@ -19,6 +19,7 @@ from msds_spark.lake import lease
 from msds_spark.lake.arrow_lake import ArrowLake, open_lake
 from msds_spark.query import Query
 from msds_spark.spark.runtime import cache_folder, spark_submit
+from msds_spark.spark.settings import BRIEF_JAVA
 from msds_spark.tables import ARTICLES, CONCEPTS, EXAMPLES, SENTENCES
 
 WEED = shutil.which("weed", path=f"{ROOT / '.tools' / 'bin'}:{os.environ['PATH']}")

@@ -9,7 +9,7 @@ import time
 
 import pyarrow.parquet as pq
 import pytest
-from conftest import SAMPLE_KNOWLEDGE, predict_lake, wait_for
+from conftest import SAMPLE_KNOWLEDGE, predict_lake
 from deltalake import DeltaTable
 from invented import article_set, deletion, invented_trials, write
 from processes import BIN, cli, needs_namespaces
@@ -241,11 +241,9 @@ def test_readers_see_the_old_predictions_until_a_rescoring_ends(trained, msds, t
 def test_two_runs_at_once(scenarios):
     msds = scenarios[0].start()
     with scenarios[0].launch(msds) as one, scenarios[0].launch(msds) as other:
-        wait_for(lambda: one.poll() or other.poll())
-        refused, writer = (one, other) if one.returncode else (other, one)
-        assert "another run is writing" in refused.stderr.read()
-        assert writer.poll() is None
-        os.killpg(writer.pid, signal.SIGKILL)
+        outcomes = sorted((driver.wait(), "another run is writing" in driver.stderr.read()) for driver in (one, other))
+    assert outcomes == [(0, False), (1, True)]
+    assert contents(msds) == scenarios[0].after
 
 
 @needs_namespaces

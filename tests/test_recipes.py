@@ -40,6 +40,10 @@ def test_real_citations_follow_the_formulas_with_any_partitioning(new_lake, data
     assert len({row["example_id"] for row in examples}) == len(examples) == counts["positives"] + counts["negatives"]
     assert min(counts["positives"], counts["negatives"]) > 500
 
+    seven(recipe="tds")
+    assert naive.rows(seven.rows(EXAMPLES, recipe="tds")) == naive.label(seven.lake, "tds")
+    assert seven.rows(EXAMPLES, recipe="paper") == examples
+
 
 def test_the_papers_own_sentence(msds, real_knowledge, tmp_path):
     sentence = (
@@ -83,7 +87,6 @@ def test_random_articles_follow_the_formulas(msds, tmp_path):
         dropped = [count for name, count in counts.items() if name.startswith("dropped")]
         assert min(dropped) > 0
         assert sum(dropped) + counts["negatives"] + counts["positives"] == counts["pairs_of_spans"]
-    assert naive.rows(msds.rows(EXAMPLES, recipe="paper")) == naive.label(msds.lake, "paper")
 
 
 def test_the_sample(sample_lake):

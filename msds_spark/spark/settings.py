@@ -54,10 +54,11 @@ LOCAL_JAVA_OPTIONS = (
     " -XX:Tier4InvocationThreshold=100000 -XX:Tier4MinInvocationThreshold=20000"
     " -XX:Tier4CompileThreshold=300000 -XX:Tier4BackEdgeThreshold=500000"
 )
-
+# A short run does not repay Java's optimising compiler.
+BRIEF_JAVA = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
 # With a few thousand rows, generating code and optimising it take longer than running it.
 TINY_TABLES = {
-    "spark.driver.extraJavaOptions": f"{LOCAL_JAVA_OPTIONS} -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m",
+    "spark.driver.extraJavaOptions": f"{LOCAL_JAVA_OPTIONS} {BRIEF_JAVA}",
     "spark.sql.shuffle.partitions": "1",
     "spark.sql.adaptive.enabled": "false",
     "spark.sql.codegen.wholeStage": "false",
