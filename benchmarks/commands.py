@@ -79,6 +79,8 @@ def commands(args, corpus, folder):
     count = open_lake(str(folder / "lake")).count(ARTICLES)
     publish(write_update(files[0], list(range(1, count // 100 + 1)), folder, 9000), folder / "pubmed" / "updatefiles")
     yield "update --model, 1% new", ["update", "--mirror", mirror, "--to", folder / "files", "--model", model, *lake]
+    if corpus != args.corpora[0]:  # The rest do not depend on the corpus.
+        return
     hive = {
         "spark.sql.catalogImplementation": "hive",
         "spark.sql.warehouse.dir": f"{folder}/warehouse",
