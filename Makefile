@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint docs horovod s3-server
+.PHONY: install demo test test-all lint docs horovod s3-server
 
 install: .venv/installed
 
@@ -9,6 +9,9 @@ demo: .venv/train-installed
 	$(BIN)/msds demo
 
 test: horovod s3-server
+	$(BIN)/pytest -m "not slow"
+
+test-all: horovod s3-server
 	$(BIN)/pytest
 
 lint: .venv/dev-installed
@@ -40,7 +43,9 @@ s3-server: .tools/bin/weed
 	$(BIN)/pip install --quiet --editable ".[train]"
 	touch $@
 
+# These packages are some 7 GB, which uv unpacks in parallel.
 .venv/dev-installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --editable ".[dev]"
+	$(BIN)/pip install --quiet uv
+	UV_HTTP_TIMEOUT=300 $(BIN)/uv pip install --quiet --python .venv --editable ".[dev]"
 	touch .venv/installed $@

@@ -23,7 +23,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-QUICK = TINY_TABLES | {"spark.sql.shuffle.partitions": "2", "spark.sql.adaptive.enabled": "true"}
+QUICK = TINY_TABLES | {"spark.sql.shuffle.partitions": "2"}
+# Adaptive execution is Spark's default, and doubles the jobs of a tiny run, so only some tests have it.
+ADAPTIVE = "spark.sql.adaptive.enabled"
 SHARED_SESSION = QUICK | {
     # Unlike a command's, this session lasts long enough to repay Java's optimising compiler.
     "spark.driver.extraJavaOptions": "-XX:+UseParallelGC -XX:+UseTransparentHugePages -XX:ReservedCodeCacheSize=512m",
@@ -49,6 +51,11 @@ def pytest_runtest_makereport():
     return report
 
 
+def slow(*values):
+    """Leave one case of a test to `make test-all`."""
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 def wait_for(condition, seconds=120):
     for _ in range(20 * seconds):
         if condition():
@@ -72,6 +79,13 @@ def data():
 def spark():
     with mock.patch.dict(os.environ, SPARK_SUBMIT_OPTS=""):
         return start_spark(load_config(overrides={"spark.master": "local[2]", "spark.conf": SHARED_SESSION}).spark)
+
+
+@pytest.fixture
+def adaptive(spark):
+    spark.conf.set(ADAPTIVE, "true")
+    yield
+    spark.conf.set(ADAPTIVE, "false")
 
 
 class Msds:

@@ -9,7 +9,7 @@ import threading
 from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
-from conftest import QUICK, SAMPLE_KNOWLEDGE, Msds, wait_for
+from conftest import ADAPTIVE, QUICK, SAMPLE_KNOWLEDGE, Msds, slow, wait_for
 from invented import article_set, deletion, invented_trials, write
 from processes import BIN, ROOT, cli, free_ports, needs_namespaces, run, server
 from pyarrow import fs
@@ -116,8 +116,9 @@ def cluster(folder, hidden):
 
 
 @needs_namespaces
-def test_a_cluster_with_s3_gives_the_local_result_though_an_executor_dies(bucket, msds, tmp_path):
-    driver = tmp_path / "driver"
+@pytest.mark.parametrize("name", ["new", slow("updated")])
+def test_a_cluster_with_s3_gives_the_local_result_though_an_executor_dies(bucket, msds, tmp_path, name):
+    driver, lake = tmp_path / "driver", f"s3://msds/{name}"
     for at in range(8):
         write(
             driver / "in" / "pubmed" / f"pubmed24n000{at}.xml",
@@ -126,12 +127,8 @@ def test_a_cluster_with_s3_gives_the_local_result_though_an_executor_dies(bucket
     update = write(driver / "in" / "pubmed24n0009.xml", article_set(*invented_trials(range(1, 99), 9), deletion(100)))
     shutil.copytree(SAMPLE_KNOWLEDGE["mesh"].parent, driver / "in" / "sample")
     fs.copy_files(str(driver / "in"), "in", destination_filesystem=bucket)
-    config = write(
-        driver / "c.yaml",
-        json.dumps(
-            {"lake": "s3://msds/lake", "spark": {"partitions": 4, "conf": QUICK | {"spark.ui.enabled": "false"}}}
-        ),
-    )
+    conf = QUICK | {ADAPTIVE: "true", "spark.ui.enabled": "false"}
+    config = write(driver / "c.yaml", json.dumps({"lake": lake, "spark": {"partitions": 4, "conf": conf}}))
     inputs = {
         "mesh": "sample/mesh.bin",
         "semnet": "sample/semnet",
@@ -147,7 +144,7 @@ def test_a_cluster_with_s3_gives_the_local_result_though_an_executor_dies(bucket
         killed = []
 
         def kill_an_executor():
-            wait_for(lambda: bucket.get_file_info(fs.FileSelector("lake/sentences", allow_not_found=True)), 400)
+            wait_for(lambda: bucket.get_file_info(fs.FileSelector(f"{name}/sentences", allow_not_found=True)), 400)
             killed.extend(child for child in workers[0].children() if child.name() == "java")
             killed[0].kill()
 
@@ -158,29 +155,20 @@ def test_a_cluster_with_s3_gives_the_local_result_though_an_executor_dies(bucket
             "PYSPARK_PYTHON": "",
             **EVERY_JAVA,
         }
-        options = "-c", config, "--medline", f"s3://msds/in/{update.name}"
-        run(
-            BIN / "msds",
-            "load",
-            "medline",
-            "s3://msds/in/pubmed/*.xml",
-            "--master",
-            master,
-            "-c",
-            config,
-            cwd=driver,
-            **environment,
-        )
-        run(ROOT / "spark-submit.sh", "--master", master, "run", *options, *flags, cwd=driver, **environment)
+        options, files = ("--master", master), ["s3://msds/in/pubmed/*.xml", f"s3://msds/in/{update.name}"]
+        if name == "updated":
+            run(BIN / "msds", "load", "medline", files.pop(0), *options, "-c", config, cwd=driver, **environment)
+        command = [ROOT / "spark-submit.sh", *options, "run", "-c", config, "--medline", *files, *flags]
+        run(*command, cwd=driver, **environment)
         assert killed
-        assert (tmp_path / "master.log").read_text().count("Launching executor") == 5
+        assert (tmp_path / "master.log").read_text().count("Launching executor") == {"new": 3, "updated": 5}[name]
 
     msds(medline=[driver / "in" / "pubmed", update], recipe="default", **SAMPLE_KNOWLEDGE)
     for table in ARTICLES, CONCEPTS, SENTENCES, EXAMPLES:
-        assert Msds(None, "s3://msds/lake").rows(table) == msds.rows(table) != []
-    assert cli("train", "--lake", "s3://msds/lake", "--size", 500, "--out", tmp_path / "model") == 0
+        assert Msds(None, lake).rows(table) == msds.rows(table) != []
+    assert cli("train", "--lake", lake, "--size", 500, "--out", tmp_path / "model") == 0
     query = Query("labelled-treatments", "asthma")
-    assert query.first_rows(open_lake("s3://msds/lake"), 9) == query.first_rows(open_lake(str(msds.root)), 9) != []
+    assert query.first_rows(open_lake(lake), 9) == query.first_rows(open_lake(str(msds.root)), 9) != []
 
 
 def test_one_writer_at_a_time_on_s3(bucket, monkeypatch):

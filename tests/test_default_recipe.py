@@ -112,6 +112,7 @@ def test_a_mistake_in_a_recipe_is_named(tmp_path, old, new, message):
         load_recipe(str(path), "treats")
 
 
+@pytest.mark.slow
 def test_other_articles_are_sampled_alike_by_every_stage(new_lake, tmp_path):
     others = (article(pmid, "Metformin and cough.", "", ["Cough/etiology"]) for pmid in range(1, 2001))
     path, whole, thin = write(tmp_path / "a.xml", article_set(*others)), new_lake(), new_lake()
@@ -134,6 +135,7 @@ def test_a_crowded_sentence_is_counted_and_not_paired(msds, tmp_path):
     assert (counts["sentences_too_crowded"], counts["positives"]) == (1, 1)
 
 
+@pytest.mark.slow
 def test_the_ablation_and_the_curve(msds, tmp_path):
     msds(
         medline=write(tmp_path / "a.xml", article_set(*invented_trials(range(1, 200)))),

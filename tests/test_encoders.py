@@ -176,7 +176,7 @@ def test_the_language_loss_is_the_whole_heads(tiny_encoder):
                 "--master-port",
                 29500,
             ],
-            marks=needs_namespaces,
+            marks=[needs_namespaces, pytest.mark.slow],
             id="torchrun",
         ),
     ],
@@ -251,6 +251,7 @@ def test_pretrain_fine_tune_evaluate_and_predict(tiny_encoder, tmp_path, monkeyp
     )
 
 
+@pytest.mark.slow
 def test_wans_table_from_a_share_of_the_labels(tiny_encoder, msds, tmp_path, capsys):
     pairs = invented_triplets(600).to_pylist()
     for at, row in enumerate(pairs):  # each relation has its own subject

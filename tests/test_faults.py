@@ -9,7 +9,7 @@ import time
 
 import pyarrow.parquet as pq
 import pytest
-from conftest import SAMPLE_KNOWLEDGE, predict_lake
+from conftest import SAMPLE_KNOWLEDGE, predict_lake, slow
 from deltalake import DeltaTable
 from invented import article_set, deletion, invented_trials, write
 from processes import BIN, cli, needs_namespaces
@@ -99,11 +99,13 @@ def scenarios(new_lake, tmp_path_factory):
     return first, Scenario(new_lake, write(folder / "pubmed24n0002.xml", update), first)
 
 
-@pytest.mark.parametrize("which", range(2), ids=["first run", "update"])
-def test_ten_kills(scenarios, which):
+@pytest.mark.parametrize(
+    ("which", "kills"), [(1, 3), slow(0, 10), slow(1, 10)], ids=["update, 3", "first run, 10", "update, 10"]
+)
+def test_kills(scenarios, which, kills):
     scenario = scenarios[which]
     counts = scenario.file_counts
-    for msds in scenario.killed_at([counts[len(counts) * (2 * at + 1) // 21] for at in range(10)]):
+    for msds in scenario.killed_at([counts[len(counts) * (2 * at + 1) // (2 * kills + 1)] for at in range(kills)]):
         scenario.assert_recovers(msds)
 
 
@@ -122,6 +124,7 @@ def delete(msds, table):
 
 
 @pytest.mark.parametrize("interfere", [compact, vacuum, delete])
+@pytest.mark.usefixtures("adaptive")
 def test_another_client_acts_between_a_stages_reading_and_its_commit(scenarios, monkeypatch, interfere):
     scenario, msds, commit, disturbed = scenarios[1], scenarios[1].start(), SparkTables._commit, []
 
@@ -247,7 +250,7 @@ def test_two_runs_at_once(scenarios):
 
 
 @needs_namespaces
-@pytest.mark.parametrize("share", [0, 0.2, 0.55, 0.9])
+@pytest.mark.parametrize("share", [slow(0), slow(0.2), 0.55, slow(0.9)])
 def test_a_full_disk(scenarios, share):
     scenario, msds = scenarios[0], scenarios[0].start()
     pages = sum(-(-path.stat().st_size // 4096) for path in scenario.done.root.rglob("*") if path.is_file())

@@ -91,6 +91,7 @@ def test_many_small_commits_leave_few_files(msds, request):
     assert all(len(msds.lake.delta(table).file_uris()) <= 16 for table in (TOMBSTONES, RUNS))
 
 
+@pytest.mark.slow
 def test_the_literature_is_of_use_to_one_who_may_not_read_the_clinical_tables(trained, msds, tmp_path):
     shutil.copytree(trained.root, msds.root)
     msds.load(notes=write(tmp_path / "note.txt", "Budesonide for asthma."))

@@ -2,6 +2,7 @@ import gzip
 import random
 
 import pytest
+from conftest import slow
 from invented import THERAPY, article, article_set, deletion, write
 
 from msds_spark.errors import UserError
@@ -43,7 +44,7 @@ def test_revisions_and_deletions_in_one_load(msds, files):
     assert msds.lake.versions([ARTICLES, TOMBSTONES]) == before
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, slow(1), slow(2)])
 def test_the_order_of_loading_does_not_matter(msds, files, seed):
     for path in random.Random(seed).sample(files, len(files)):
         msds.load(medline=path)

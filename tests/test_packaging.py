@@ -8,17 +8,19 @@ from types import SimpleNamespace
 
 import nbformat
 import pytest
+from conftest import slow
 from invented import write
 from nbclient import NotebookClient
 from processes import BIN, ROOT, run
 
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 PROGRESS = ("Downloading", "load", "annotate", "extract", "sweep", "predict", "facts")
 
 
 def test_the_wheel_runs_the_demo_without_torch(tmp_path):
-    run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path, ROOT)
-    run(sys.executable, "-m", "venv", tmp_path / "new")
-    run(tmp_path / "new" / "bin" / "pip", "install", "--quiet", "--no-compile", *tmp_path.glob("*.whl"))
+    run(BIN / "uv", "build", "--wheel", "--python", sys.executable, "--out-dir", tmp_path / "dist", ROOT)
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "new")
+    run(BIN / "uv", "pip", "install", "--python", tmp_path / "new", *tmp_path.glob("dist/*.whl"))
     msds = tmp_path / "new" / "bin" / "msds"
     # With a folder of settings, its Java leaves alone the archive of classes that the other tests use.
     printed = run(msds, "demo", cwd=tmp_path, SPARK_CONF_DIR=str(tmp_path / "conf"))
@@ -63,7 +65,7 @@ def test_the_sql_of_the_walk_through_runs(demo, monkeypatch):
         assert session["db"].sql(statement).fetchall(), statement
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", [NOTEBOOKS[0], *map(slow, NOTEBOOKS[1:])], ids=lambda path: path.stem)
 def test_a_notebook(demo, path):
     notebook = NotebookClient(
         nbformat.read(path, 4), timeout=300, resources={"metadata": {"path": demo.folder}}

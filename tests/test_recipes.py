@@ -26,6 +26,8 @@ def real_knowledge(data):
     return {"mesh": data / "mesh" / "desc2024.xml.gz", "semnet": data / "semnet", "pairs": pairs}
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("adaptive")
 def test_real_citations_follow_the_formulas_with_any_partitioning(new_lake, data, real_knowledge):
     exports = data / "pubmed" / "exports"
     medline = [exports / "rct_*", exports / "alzheimer_3[0-3]*", exports / "general_efetch*", exports / "chol*"]
@@ -97,6 +99,7 @@ def test_the_sample(sample_lake):
     assert (sample_lake.counts["citations"], sample_lake.counts["kept"]) == (10, 8)
 
 
+@pytest.mark.slow
 def test_an_updated_lake_equals_a_new_one(new_lake, tmp_path):
     def about(pmid, text, headings=THERAPY):
         return article(pmid, "A title.", text, headings)

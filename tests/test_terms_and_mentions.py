@@ -121,6 +121,7 @@ def test_a_mention_that_our_text_lacks_is_not_put_elsewhere():
     assert Placer("A parameter rose.").place("RA", "In ", ", pain") is None
 
 
+@pytest.mark.slow
 def test_mentions_load_in_a_process_that_has_no_session_yet(tmp_path):
     summary = run(BIN / "msds", "load", "mentions", write(tmp_path / "a.txt", as_text()), "--lake", tmp_path / "lake")
     assert "1  documents loaded" in summary

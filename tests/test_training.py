@@ -190,6 +190,7 @@ def test_horovod_on_spark(spark, reference, tmp_path):
 
 
 @needs_horovod
+@pytest.mark.slow
 def test_an_experiment_resumes_and_does_not_depend_on_its_workers(data, new_lake, tmp_path):
     lake = new_lake()
     texts = (

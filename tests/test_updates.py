@@ -48,6 +48,7 @@ def nlm_file(folder, number, *records):
     return write(folder / f"pubmed24n{number:04}.xml", article_set(*records))
 
 
+@pytest.mark.usefixtures("adaptive")
 def test_updates_in_any_order_give_the_lake_that_one_run_does(new_lake, trained, tmp_path, monkeypatch):
     rng, files = random.Random(1), []
     for number in range(3):
