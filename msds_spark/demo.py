@@ -80,7 +80,10 @@ def demo(
         hint = f'Try its model:  msds predict {shlex.quote(str(model))} --text "We gave metformin for obesity."'
     else:
         asked = ["labelled-treatments", "hypertension"]
-        hint = "With the training extra, it also trains a model and finds facts: pip install '.[train]'"
+        hint = (
+            "These are training labels, from each article's MeSH headings, so a sentence may even deny the treatment.\n"
+            "With the training extra, it also trains a model and finds facts: pip install '.[train]'"
+        )
     query = ["query", *asked, "--limit", "2", "--lake", config.lake]
     print(f"\n$ msds {shlex.join(query)}")
     command(query)
