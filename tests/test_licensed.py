@@ -132,7 +132,6 @@ def test_semmeddb_against_mesh_alone_is_an_error(new_lake, tmp_path):
         other_order(**SAMPLE_KNOWLEDGE)
 
 
-@pytest.mark.slow
 def test_the_two_routes_and_metamaplite_find_the_same_positives(new_lake, data):
     def positives(msds):
         places = ("doc_id", "sentence_index", "subject_start", "subject_end", "object_start", "object_end")

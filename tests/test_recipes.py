@@ -26,7 +26,6 @@ def real_knowledge(data):
     return {"mesh": data / "mesh" / "desc2024.xml.gz", "semnet": data / "semnet", "pairs": pairs}
 
 
-@pytest.mark.slow
 @pytest.mark.usefixtures("adaptive")
 def test_real_citations_follow_the_formulas_with_any_partitioning(new_lake, data, real_knowledge):
     exports = data / "pubmed" / "exports"
