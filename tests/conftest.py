@@ -24,7 +24,6 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 QUICK = TINY_TABLES | {"spark.sql.shuffle.partitions": "2"}
-# Adaptive execution is Spark's default, and doubles the jobs of a tiny run, so only some tests have it.
 ADAPTIVE = "spark.sql.adaptive.enabled"
 SHARED_SESSION = QUICK | {
     # Unlike a command's, this session lasts long enough to repay Java's optimising compiler.
@@ -83,6 +82,7 @@ def spark():
 
 @pytest.fixture
 def adaptive(spark):
+    """Adaptive execution is Spark's default, but it doubles the jobs of a tiny run, so only some tests have it."""
     spark.conf.set(ADAPTIVE, "true")
     yield
     spark.conf.set(ADAPTIVE, "false")
